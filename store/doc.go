@@ -1,0 +1,19 @@
+// Package store is the contract between the concepts of this module and the
+// places that keep their data, with a backend that keeps it in memory.
+//
+// A [Store] offers three things:
+//
+//   - Records: JSON values by collection and id, written by compare-and-swap.
+//     An invariant lives in one record, because files have no transactions.
+//   - Logs: append-only lists of JSON lines, also by collection and id.
+//   - Leases: exclusive ownership of a name. A write whose context carries a
+//     lease ([WithLease]) is refused once that lease has ended, so an owner who
+//     was paused and replaced cannot write.
+//
+// A write that returned nil is durable. Most programs only choose a backend and
+// hand it to package host or to a concept. To write a backend, implement
+// [Store] and run package storetest against it.
+//
+// Store never gains a method. New powers are optional interfaces, such as
+// [Watcher].
+package store
