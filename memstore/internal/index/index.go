@@ -1,0 +1,219 @@
+// Package index is an inverted index that finds the documents which match a
+// text best.
+package index
+
+import (
+	"math"
+	"strings"
+	"sync"
+
+	"github.com/sessioncore/sessioncore/memstore/internal/words"
+)
+
+// An ID names a document in its index.
+type ID int32
+
+// none is the ID of no document. Its slot is empty and its own neighbour, so a
+// walk along a thread needs no test for the end.
+const none ID = 0
+
+// A Thread names a sequence of documents, in which neighbours are likely to be
+// about the same thing.
+type Thread [2]string
+
+// A Document is what gets indexed.
+type Document struct {
+	Thread Thread
+	Text   string
+	// Labels are found like the text.
+	Labels []string
+	// Priority decides between equal matches. After it, the older one wins.
+	Priority float64
+}
+
+// An Index holds documents, each with a value of the caller's. Searches may run
+// at the same time as each other, but not as a change.
+type Index[V any] struct {
+	corpus
+	values   []V // by ID
+	searches sync.Pool
+}
+
+// corpus is the part of an index that does not depend on the type of its values.
+type corpus struct {
+	links []link // by ID; apart from docs, to keep what a search walks small
+	docs  []doc  // by ID
+	terms []term // by termID
+
+	termIDs map[string]termID // by term
+	tokens  map[string]token  // by word as written, to stem each only once
+	threads map[Thread]*ID    // the last document of each
+
+	count      int // of live documents
+	length     int // the sum of their lengths
+	live, dead int // the sizes of the live and of the removed documents
+	buffer     []termID
+}
+
+// A link is a document's place in its thread, and its length without stop words.
+// A removed document has length 0.
+type link struct {
+	prev, next ID
+	length     int32
+}
+
+type doc struct {
+	terms    []termID // in the order of the text
+	priority float64
+	order    ID // the ID that it had first
+	last     *ID
+}
+
+type termID int32
+
+type token struct {
+	term termID
+	stop bool
+}
+
+type term struct {
+	postings []posting // by rising ID, with those of removed documents
+	docs     int32     // how many live documents hold it
+	// No posting has a higher count or a shorter document.
+	maxCount, minLength int32
+	removedFrom         ID // so that a removal counts a repeated term once
+}
+
+type posting struct {
+	doc   ID
+	count int32
+}
+
+// New returns an empty index with room for size documents.
+func New[V any](size int) *Index[V] {
+	return &Index[V]{
+		values: make([]V, 1, size+1),
+		corpus: corpus{
+			links:   make([]link, 1, size+1),
+			docs:    make([]doc, 1, size+1),
+			termIDs: map[string]termID{},
+			tokens:  map[string]token{},
+			threads: map[Thread]*ID{},
+		},
+	}
+}
+
+// Add puts a document at the end of its thread.
+func (x *Index[V]) Add(value V, d Document) ID {
+	last := x.threads[d.Thread]
+	if last == nil {
+		last = new(ID)
+		x.threads[d.Thread] = last
+	}
+	x.values = append(x.values, value)
+	return x.insert(d, link{prev: *last}, doc{order: ID(len(x.docs)), last: last})
+}
+
+// Replace puts a document in the place of another of the same thread.
+func (x *Index[V]) Replace(old ID, value V, d Document) ID {
+	place, was := x.links[old], x.docs[old]
+	x.Remove(old)
+	x.values = append(x.values, value)
+	return x.insert(d, place, was)
+}
+
+// Remove takes a document out. Its postings stay until the index is rebuilt.
+func (x *Index[V]) Remove(id ID) {
+	l, d := x.links[id], x.docs[id]
+	for _, t := range d.terms {
+		if t := &x.terms[t]; t.removedFrom != id {
+			t.removedFrom = id
+			t.docs--
+		}
+	}
+	x.join(l.prev, l.next, d.last)
+	x.count--
+	x.length -= int(l.length)
+	x.live -= 1 + len(d.terms)
+	x.dead += 1 + len(d.terms)
+	var zero V
+	x.links[id], x.docs[id], x.values[id] = link{}, doc{}, zero
+}
+
+// Wasteful reports whether most of the index is left over from removals. Building
+// a new one then costs no more than those removals did.
+func (x *Index[V]) Wasteful() bool { return x.dead > x.live }
+
+func (c *corpus) insert(source Document, l link, d doc) ID {
+	id := ID(len(c.docs))
+	d.terms, l.length = c.analyze(source)
+	d.priority = source.Priority
+	c.links, c.docs = append(c.links, l), append(c.docs, d)
+	c.join(l.prev, id, d.last)
+	c.join(id, l.next, d.last)
+	for _, t := range d.terms {
+		c.terms[t].post(id, l.length)
+	}
+	c.count++
+	c.length += int(l.length)
+	c.live += 1 + len(d.terms)
+	return id
+}
+
+// join makes b follow a in the thread whose end is kept in last.
+func (c *corpus) join(a, b ID, last *ID) {
+	if a != none {
+		c.links[a].next = b
+	}
+	if b != none {
+		c.links[b].prev = a
+	} else {
+		*last = a
+	}
+}
+
+func (t *term) post(id ID, length int32) {
+	if n := len(t.postings); n == 0 || t.postings[n-1].doc != id {
+		t.postings = append(t.postings, posting{doc: id})
+		t.docs++
+		t.minLength = min(t.minLength, length)
+	}
+	p := &t.postings[len(t.postings)-1]
+	p.count++
+	t.maxCount = max(t.maxCount, p.count)
+}
+
+func (c *corpus) analyze(d Document) (terms []termID, length int32) {
+	c.buffer = c.buffer[:0]
+	read := func(text string) {
+		for word := range words.OfText(text) {
+			t := c.token(word)
+			c.buffer = append(c.buffer, t.term)
+			if !t.stop {
+				length++
+			}
+		}
+	}
+	read(d.Text)
+	for _, label := range d.Labels {
+		read(label)
+	}
+	return append(terms, c.buffer...), max(length, 1)
+}
+
+func (c *corpus) token(word string) token {
+	t, known := c.tokens[word]
+	if known {
+		return t
+	}
+	word = strings.Clone(word) // or the key would keep its whole text alive
+	text, stop := words.Term(word)
+	id, known := c.termIDs[text]
+	if !known {
+		id = termID(len(c.terms))
+		c.termIDs[text] = id
+		c.terms = append(c.terms, term{minLength: math.MaxInt32})
+	}
+	c.tokens[word] = token{id, stop}
+	return token{id, stop}
+}

@@ -1,0 +1,61 @@
+package memstore
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+
+	"github.com/sessioncore/sessioncore"
+	"github.com/sessioncore/sessioncore/internal/jsonx"
+)
+
+// settleMetadata returns a caller's metadata as plain JSON values.
+func settleMetadata(metadata map[string]any) (map[string]any, error) {
+	if len(metadata) == 0 {
+		return nil, nil
+	}
+	data, err := jsonx.Marshal(metadata)
+	if err != nil {
+		return nil, fmt.Errorf("memory metadata: %w: %w", sessioncore.ErrInvalid, err)
+	}
+	if len(data) > MaxMetadataSize {
+		return nil, tooLarge("bytes of metadata", len(data), MaxMetadataSize)
+	}
+	var plain map[string]any
+	if err := decodeExact(data, &plain); err != nil {
+		return nil, fmt.Errorf("memory metadata: %w: %w", sessioncore.ErrInvalid, err)
+	}
+	return plain, nil
+}
+
+// decodeExact is json.Unmarshal without the rounding of large integers.
+func decodeExact(data []byte, v any) error {
+	dec := json.NewDecoder(bytes.NewReader(data))
+	dec.UseNumber()
+	return dec.Decode(v)
+}
+
+func cloneObject(object map[string]any) map[string]any {
+	if object == nil {
+		return nil
+	}
+	c := make(map[string]any, len(object))
+	for key, v := range object {
+		c[key] = cloneValue(v)
+	}
+	return c
+}
+
+func cloneValue(v any) any {
+	switch v := v.(type) {
+	case map[string]any:
+		return cloneObject(v)
+	case []any:
+		c := make([]any, len(v))
+		for i := range v {
+			c[i] = cloneValue(v[i])
+		}
+		return c
+	}
+	return v
+}
