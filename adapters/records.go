@@ -1,0 +1,131 @@
+package adapters
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"github.com/sessioncore/sessioncore"
+	"github.com/sessioncore/sessioncore/internal/table"
+	"github.com/sessioncore/sessioncore/store"
+)
+
+func (f *Files) collection(name string) *collection {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	c := f.collections[name]
+	if c == nil {
+		c = &collection{name: name, path: f.home.records(name), rows: table.New[*record]()}
+		if shape, ok := sharedShapes[name]; ok {
+			c.file = &sharedFile{shape: shape}
+		} else {
+			c.file = &journal{}
+		}
+		f.collections[name] = c
+	}
+	return c
+}
+
+// view calls read with a collection that is locked and up to date.
+func (f *Files) view(ctx context.Context, name string, read func(*collection) error) error {
+	if err := f.check(ctx, name); err != nil {
+		return err
+	}
+	c := f.collection(name)
+	defer c.report(f.logger)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := c.refresh(); err != nil {
+		return fmt.Errorf("collection %s: %w", name, err)
+	}
+	return read(c)
+}
+
+// Get implements [store.Store].
+func (f *Files) Get(ctx context.Context, name, id string) (found store.Record, err error) {
+	if err := store.CheckName(id); err != nil {
+		return found, err
+	}
+	err = f.view(ctx, name, func(c *collection) error {
+		if r, ok := c.rows.Get(id); ok {
+			found = r.export()
+			return nil
+		}
+		if c.unreadable != nil {
+			return fmt.Errorf("record %s/%s: %w: %s is %w: %w", name, id, sessioncore.ErrNotFound, c.path, sessioncore.ErrCorrupt, c.unreadable)
+		}
+		return fmt.Errorf("record %s/%s: %w", name, id, sessioncore.ErrNotFound)
+	})
+	return found, err
+}
+
+// List implements [store.Store].
+func (f *Files) List(ctx context.Context, name string, after store.Cursor, limit int) (page store.Page, err error) {
+	err = f.view(ctx, name, func(c *collection) error {
+		rows, next, ok := c.rows.Page(string(after), limit)
+		if !ok {
+			return fmt.Errorf("cursor %q: %w: not from a listing of %s", after, sessioncore.ErrInvalid, name)
+		}
+		page = store.Page{Records: exportRows(rows), Next: store.Cursor(next)}
+		return nil
+	})
+	return page, err
+}
+
+// Changes implements [store.Store].
+func (f *Files) Changes(ctx context.Context, name string, since store.Cursor) (changes store.Changes, err error) {
+	err = f.view(ctx, name, func(c *collection) error {
+		d := c.rows.Since(string(since))
+		changes = store.Changes{Reset: d.Reset, Deleted: d.Deleted, Records: exportRows(d.Rows), Cursor: store.Cursor(d.Cursor)}
+		return nil
+	})
+	return changes, err
+}
+
+// Write implements [store.Store]. In the shared collections, a value that its
+// file could not hold is refused: a memory whose "id" is not the record's, a
+// flag that is not true, or nesting beyond [MaxSharedDepth].
+func (f *Files) Write(ctx context.Context, name string, writes ...store.Write) ([]store.Version, error) {
+	if err := store.CheckWrites(name, writes); err != nil {
+		return nil, err
+	}
+	if err := f.check(ctx); err != nil {
+		return nil, err
+	}
+	c := f.collection(name)
+	w, err := c.prepare(writes)
+	if err != nil {
+		return nil, err
+	}
+	defer c.report(f.logger)
+	err = f.fenced(ctx, func() error {
+		if len(writes) == 0 {
+			return nil
+		}
+		return f.writes.submit(ctx, f, store.Topic{Collection: name}, w, c.commit)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if w.err != nil {
+		return nil, w.err
+	}
+	f.watcher.wakeups.Notify(c.path)
+	versions := make([]store.Version, len(writes))
+	for i, r := range w.records {
+		versions[i] = r.version
+	}
+	return versions, nil
+}
+
+func (r *record) export() store.Record {
+	return store.Record{ID: r.id, Value: bytes.Clone(r.value), Version: r.version}
+}
+
+func exportRows(rows []*table.Row[*record]) []store.Record {
+	records := make([]store.Record, len(rows))
+	for i, row := range rows {
+		records[i] = row.Value.export()
+	}
+	return records
+}

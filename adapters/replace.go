@@ -1,0 +1,56 @@
+package adapters
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/sessioncore/sessioncore/internal/atomicfile"
+)
+
+// replaceFile writes a whole file, atomically and durably. If path is a link,
+// as in a folder of dotfiles, the link stays and its target is replaced.
+func replaceFile(path string, data []byte) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	} else if err := makeFolder(filepath.Dir(path)); err != nil {
+		return err
+	}
+	return atomicfile.Write(path, data, 0o600)
+}
+
+// sweepLeftovers removes the temporary files of a replaceFile that was killed.
+// The caller holds the file's lock. What cannot be removed only wastes space.
+func sweepLeftovers(path string) {
+	dir, name := filepath.Split(path)
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		random, ok := strings.CutPrefix(e.Name(), "."+name)
+		if ok && random != "" && strings.Trim(random, "0123456789") == "" {
+			_ = os.Remove(dir + e.Name())
+		}
+	}
+}
+
+// setAside keeps content for good in <path>.<kind>-<time>, and returns that name.
+func setAside(path, kind string, content io.Reader) (string, error) {
+	for at := time.Now().UTC(); ; at = at.Add(time.Millisecond) {
+		aside := path + "." + kind + "-" + at.Format("20060102T150405.000Z")
+		file, err := os.OpenFile(aside, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if errors.Is(err, fs.ErrExist) {
+			continue
+		}
+		if err != nil {
+			return "", err
+		}
+		_, err = io.Copy(file, content)
+		if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+			return "", errors.Join(err, os.Remove(aside))
+		}
+		return aside, atomicfile.SyncDir(filepath.Dir(path))
+	}
+}

@@ -1,0 +1,122 @@
+package adapters
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/sessioncore/sessioncore"
+)
+
+// A sharedFile is one of the four JSON files, which every write replaces whole.
+type sharedFile struct {
+	shape   sharedShape
+	frame   sharedFrame
+	content []byte // what the rows were read from or written to
+	loaded  bool
+}
+
+func (s *sharedFile) check(r *record) error {
+	if depth := nesting(r.value); depth > MaxSharedDepth {
+		return fmt.Errorf("%w: it nests %d deep, at most %d", sessioncore.ErrLimit, depth, MaxSharedDepth)
+	}
+	id, value := s.shape.readItem(s.shape.item(r))
+	if id != r.id {
+		return fmt.Errorf(`%w: the value must be an object with this "id"`, sessioncore.ErrInvalid)
+	}
+	if !bytes.Equal(value, r.value) {
+		return fmt.Errorf("%w: the value must be %s", sessioncore.ErrInvalid, value)
+	}
+	return nil
+}
+
+func (s *sharedFile) forget() { s.loaded = false }
+
+func (s *sharedFile) load(c *collection, _ sighting) error {
+	if s.loaded && fileHolds(c.path, s.content) {
+		return nil
+	}
+	content, err := os.ReadFile(c.path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	frame, records, damage := s.shape.parse(content)
+	s.frame, s.content, s.loaded = frame, content, true
+	c.replaceRows(records)
+	if c.unreadable, c.damaged = damage, damage != nil; c.damaged {
+		c.warn("a damaged file reads as empty", "cause", damage)
+	}
+	return nil
+}
+
+// fileHolds compares a file with content, without room for a second copy.
+func fileHolds(path string, content []byte) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	chunk := make([]byte, min(len(content)+1, 64<<10))
+	for {
+		n, err := file.Read(chunk)
+		if err != nil {
+			return errors.Is(err, io.EOF) && len(content) == 0
+		}
+		var same bool
+		if content, same = bytes.CutPrefix(content, chunk[:n]); !same {
+			return false
+		}
+	}
+}
+
+func (s *sharedFile) save(c *collection, changes []*record) error {
+	// An earlier item of a deleted id would come back in its place.
+	deleted := map[string]bool{}
+	for _, r := range changes {
+		if r.value == nil {
+			deleted[r.id] = true
+		}
+	}
+	s.frame.strays = slices.DeleteFunc(s.frame.strays, func(stray strayItem) bool { return deleted[stray.id] })
+	s.content = s.appendFile(s.content[:0], c)
+	return replaceFile(c.path, s.content)
+}
+
+func (s *sharedFile) appendFile(out []byte, c *collection) []byte {
+	if s.shape.key == "" {
+		return s.appendContainer(out, c)
+	}
+	out = append(out, "{\n"...)
+	for _, member := range s.frame.before {
+		out = append(append(out, indented(member, "  ", true)...), ",\n"...)
+	}
+	out = s.appendContainer(fmt.Appendf(out, "  %q: ", s.shape.key), c)
+	for _, member := range s.frame.after {
+		out = append(append(out, ",\n"...), indented(member, "  ", true)...)
+	}
+	return append(out, "\n}"...)
+}
+
+func (s *sharedFile) appendContainer(out []byte, c *collection) []byte {
+	brackets, indent, isMember := s.shape.brackets(), s.shape.indent(), s.shape.kind == keyedByID
+	if len(s.frame.strays)+c.rows.Len() == 0 {
+		return append(out, brackets...)
+	}
+	out = append(out, brackets[0], '\n')
+	for _, stray := range s.frame.strays {
+		out = append(append(out, indented(stray.item, indent, isMember)...), ",\n"...)
+	}
+	for row := range c.rows.All() {
+		r := row.Value
+		if r.text == nil {
+			r.text = indented(s.shape.item(r), indent, isMember)
+		}
+		out = append(append(out, r.text...), ",\n"...)
+	}
+	out = append(out[:len(out)-len(",\n")], '\n')
+	return append(append(out, indent[2:]...), brackets[1])
+}

@@ -1,0 +1,27 @@
+//go:build unix
+
+package adapters
+
+import (
+	"errors"
+	"io/fs"
+
+	"golang.org/x/sys/unix"
+)
+
+func fingerprintOf(path string) (fingerprint, error) {
+	var st unix.Stat_t
+	err := unix.Stat(path, &st)
+	for errors.Is(err, unix.EINTR) {
+		err = unix.Stat(path, &st)
+	}
+	if err != nil {
+		return fingerprint{}, &fs.PathError{Op: "stat", Path: path, Err: err}
+	}
+	return fingerprint{identity: st.Ino, size: st.Size, modified: st.Mtim.Nano(), changed: st.Ctim.Nano()}, nil
+}
+
+func processLives(pid int) bool { return !errors.Is(unix.Kill(pid, 0), unix.ESRCH) }
+
+// systemAllows reports whether a valid id can be a file name here.
+func systemAllows(string) bool { return true }
