@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/sessioncore/sessioncore/memstore/internal/top"
 )
 
 // DefaultBriefingLimit is how many memories a session starts with unless told
@@ -80,10 +82,10 @@ func (s *Store) briefingMemories(ctx context.Context, opts BriefingOptions) ([]*
 	}
 	rest := c.selected(func(m *Memory) bool { return visible(m) && !taken[m.ID] })
 	slices.Reverse(rest) // within one millisecond, the later is the more recent
-	slices.SortStableFunc(rest, func(a, b *Memory) int {
+	rest = top.Of(rest, limit-len(chosen), func(a, b *Memory) int {
 		return cmp.Or(cmp.Compare(b.Score, a.Score), b.UpdatedAt.Compare(a.UpdatedAt))
 	})
-	return append(chosen, rest[:min(limit-len(chosen), len(rest))]...), nil
+	return append(chosen, rest...), nil
 }
 
 // Without "<" no text can be a tag, and without "]" no category can end its label.

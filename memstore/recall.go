@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/sessioncore/sessioncore"
 	"github.com/sessioncore/sessioncore/internal/guard"
 	"github.com/sessioncore/sessioncore/memstore/internal/index"
+	"github.com/sessioncore/sessioncore/memstore/internal/top"
 )
 
 // DefaultLimit is how many memories a recall returns unless told otherwise.
@@ -114,8 +114,7 @@ func byScore(memories []*Memory) []hit {
 
 // best returns the first limit hits by relevance, then score, then given order.
 func best(hits []hit, limit int) []hit {
-	slices.SortStableFunc(hits, func(a, b hit) int {
+	return top.Of(hits, limit, func(a, b hit) int {
 		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.Value.Score, a.Value.Score))
 	})
-	return hits[:min(limit, len(hits))]
 }

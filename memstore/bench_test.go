@@ -1,0 +1,101 @@
+package memstore_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/sessioncore/sessioncore/memstore"
+)
+
+// A zipfText draws texts from 50,000 words whose frequencies follow Zipf's law.
+type zipfText struct {
+	random *rand.Rand
+	ranks  *rand.Zipf
+}
+
+func newZipfText(seed uint64) zipfText {
+	random := rand.New(rand.NewPCG(seed, 0))
+	return zipfText{random, rand.NewZipf(random, 1.01, 1, 49_999)}
+}
+
+// draw returns n words, none of them among the skip commonest.
+func (z zipfText) draw(n int, skip uint64) string {
+	var words []string
+	for len(words) < n {
+		if rank := z.ranks.Uint64(); rank >= skip {
+			words = append(words, "w"+strconv.FormatUint(rank, 36)+"x")
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func corpus(size int) []memstore.Memory {
+	z := newZipfText(1)
+	memories := make([]memstore.Memory, size)
+	for i := range memories {
+		memories[i].Content = z.draw(20, 0)
+	}
+	return memories
+}
+
+// indexed adds the memories and makes the query that builds the index.
+func indexed(b *testing.B, memories []memstore.Memory) (*memstore.Store, []memstore.Memory) {
+	s := memstore.New(memstore.Options{})
+	added, err := s.AddBatch(b.Context(), memories)
+	require.NoError(b, err)
+	require.NotEmpty(b, recall(b, s, memstore.Query{Text: memories[0].Content}))
+	return s, added
+}
+
+func BenchmarkIndex(b *testing.B) {
+	for _, size := range []int{1000, 10_000, 100_000} {
+		b.Run(strconv.Itoa(size), func(b *testing.B) {
+			memories := corpus(size)
+			for b.Loop() {
+				indexed(b, memories)
+			}
+		})
+	}
+}
+
+func BenchmarkRecall100k(b *testing.B) {
+	s, _ := indexed(b, corpus(100_000))
+	for _, skip := range []uint64{0, 100, 1000} {
+		z := newZipfText(2)
+		queries := make([]string, 1000)
+		for i := range queries {
+			queries[i] = z.draw(3+z.random.IntN(3), skip)
+		}
+		b.Run(fmt.Sprintf("without the %d commonest words", skip), func(b *testing.B) {
+			b.ReportAllocs()
+			for i := 0; b.Loop(); i++ {
+				if _, err := s.Recall(b.Context(), memstore.Query{Text: queries[i%len(queries)]}); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
+
+// Each round queries too, so that it pays its share of rebuilding the index.
+func BenchmarkUpdateRemoveAdd(b *testing.B) {
+	for _, size := range []int{10_000, 100_000} {
+		b.Run(strconv.Itoa(size), func(b *testing.B) {
+			s, memories := indexed(b, corpus(size))
+			z := newZipfText(3)
+			for b.Loop() {
+				m := memories[z.random.IntN(size)]
+				_, err := s.Update(b.Context(), m.ID, memstore.Patch{Content: new(z.draw(20, 0))})
+				require.NoError(b, err)
+				require.NoError(b, s.Remove(b.Context(), m.ID))
+				add(b, s, m)
+				recall(b, s, memstore.Query{Text: "absent"})
+			}
+		})
+	}
+}
