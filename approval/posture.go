@@ -52,6 +52,18 @@ type Setting struct {
 	Posture Posture `json:"posture"`
 }
 
+// Check returns ErrInvalid unless each half of s is unset or one of this
+// package's constants.
+func (s Setting) Check() error {
+	if s.Policy != "" && s.Policy != s.Policy.OrStrict() {
+		return fmt.Errorf("policy %q: %w: want strict, trusted or autopilot", s.Policy, sessioncore.ErrInvalid)
+	}
+	if p, _ := ParsePosture(string(s.Posture)); p != s.Posture {
+		return fmt.Errorf("posture %q: %w: want ask, auto_review or full_access", s.Posture, sessioncore.ErrInvalid)
+	}
+	return nil
+}
+
 // Normalize returns s with both halves set and in agreement. Where they
 // disagree, the policy wins.
 func (s Setting) Normalize() Setting {
