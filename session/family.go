@@ -1,0 +1,92 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/sessioncore/sessioncore"
+	"github.com/sessioncore/sessioncore/approval"
+)
+
+// Children returns the sessions made with id as their parent, oldest first.
+func (m *Manager) Children(ctx context.Context, id string) ([]Session, error) {
+	parent, err := m.load(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	children := []Session{}
+	for _, childID := range parent.children {
+		switch child, err := m.Get(ctx, childID); {
+		case errors.Is(err, sessioncore.ErrNotFound):
+		case err != nil:
+			return nil, err
+		case child.ParentID == id:
+			children = append(children, child)
+		}
+	}
+	return children, nil
+}
+
+// Ancestors returns a session's parent, grandparent and so on, for an
+// [approval.Request]. One that has been removed ends the list and counts as
+// strict, so that removing a parent gives its children no authority.
+func (m *Manager) Ancestors(ctx context.Context, id string) ([]approval.Ancestor, error) {
+	line, err := m.lineage(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	var ancestors []approval.Ancestor
+	for _, s := range line[1:] {
+		ancestors = append(ancestors, approval.Ancestor{SessionID: s.ID, Policy: s.Policy, Posture: s.Posture})
+	}
+	if removed := line[len(line)-1].ParentID; removed != "" {
+		ancestors = append(ancestors, approval.Ancestor{SessionID: removed, Policy: approval.PolicyStrict, Posture: approval.PostureAsk})
+	}
+	return ancestors, nil
+}
+
+// lineage returns a session and then its ancestors, as far as they exist.
+func (m *Manager) lineage(ctx context.Context, id string) ([]Session, error) {
+	var line []Session
+	for next := id; len(line) <= MaxDepth; {
+		e, err := m.load(ctx, next)
+		if len(line) > 0 && errors.Is(err, sessioncore.ErrNotFound) {
+			return line, nil
+		} else if err != nil {
+			return nil, err
+		}
+		line = append(line, e.Session)
+		if next = e.ParentID; next == "" {
+			return line, nil
+		}
+	}
+	return nil, tooDeep(id)
+}
+
+// addChild notes a child in its parent before the child is made, so that the
+// list can only name too many, which Children sees through.
+func (m *Manager) addChild(ctx context.Context, parentID, id string) error {
+	line, err := m.lineage(ctx, parentID)
+	switch {
+	case err != nil:
+		return fmt.Errorf("parent of session %s: %w", id, err)
+	case len(line) > MaxDepth:
+		return tooDeep(id)
+	case line[len(line)-1].ParentID == id:
+		return fmt.Errorf("session %s: %w: it would be its own ancestor", id, sessioncore.ErrInvalid)
+	}
+	_, err = m.write(ctx, parentID, false, func(parent *Session) error {
+		if slices.Contains(parent.children, id) {
+			return errUnchanged
+		}
+		parent.children = append(slices.Clip(parent.children), id)
+		return nil
+	})
+	return err
+}
+
+func tooDeep(id string) error {
+	return fmt.Errorf("session %s: %w: more than %d ancestors", id, sessioncore.ErrLimit, MaxDepth)
+}

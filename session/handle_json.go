@@ -1,0 +1,97 @@
+package session
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/sessioncore/sessioncore/approval"
+	"github.com/sessioncore/sessioncore/internal/jsonx"
+)
+
+// handleJSON has float64 for milliseconds because JavaScript's numbers may have
+// fractions. Whole ones are written without.
+type handleJSON struct {
+	ID              string          `json:"sessionId"`
+	AgentID         string          `json:"agentId"`
+	Status          Status          `json:"status"`
+	CreatedAt       float64         `json:"createdAt"`
+	LastActiveAt    float64         `json:"lastActiveAt"`
+	Runtime         float64         `json:"runtimeMs"`
+	Idle            float64         `json:"idleMs"`
+	Policy          approval.Policy `json:"approvalPolicy"`
+	Metadata        map[string]any  `json:"metadata"`
+	StatusEnteredAt float64         `json:"_statusEnteredAt"`
+}
+
+func knownMember(m jsonx.Member) bool {
+	switch m.Key {
+	case "sessionId", "agentId", "status", "createdAt", "lastActiveAt",
+		"runtimeMs", "idleMs", "approvalPolicy", "metadata", "_statusEnteredAt":
+		return true
+	}
+	return false
+}
+
+// MarshalJSON implements json.Marshaler.
+func (h Handle) MarshalJSON() ([]byte, error) {
+	if h.Metadata == nil {
+		h.Metadata = map[string]any{}
+	}
+	known, err := jsonx.Marshal(handleJSON{
+		ID: h.ID, AgentID: h.AgentID, Status: h.Status,
+		Policy: cmp.Or(h.Policy, approval.PolicyStrict), Metadata: h.Metadata,
+		CreatedAt:       float64(h.CreatedAt.UnixMilli()),
+		LastActiveAt:    float64(h.LastActiveAt.UnixMilli()),
+		StatusEnteredAt: float64(h.StatusEnteredAt.UnixMilli()),
+		Runtime:         float64(h.Runtime.Milliseconds()),
+		Idle:            float64(h.Idle.Milliseconds()),
+	})
+	if err != nil || len(h.unknown) == 0 {
+		return known, err
+	}
+	return jsonx.Overlay(known, h.unknown)
+}
+
+// UnmarshalJSON implements json.Unmarshaler. A missing time is taken from the
+// one before it, and a missing policy is strict.
+func (h *Handle) UnmarshalJSON(data []byte) error {
+	var j handleJSON
+	if err := decodeExactly(data, &j); err != nil {
+		return err
+	}
+	var members jsonx.Object
+	if err := json.Unmarshal(data, &members); err != nil {
+		return err
+	}
+	*h = Handle{
+		ID: j.ID, AgentID: j.AgentID, Status: j.Status, Policy: cmp.Or(j.Policy, approval.PolicyStrict),
+		CreatedAt:       instant(j.CreatedAt),
+		LastActiveAt:    instant(cmp.Or(j.LastActiveAt, j.CreatedAt)),
+		StatusEnteredAt: instant(cmp.Or(j.StatusEnteredAt, j.LastActiveAt, j.CreatedAt)),
+		Runtime:         span(j.Runtime),
+		Idle:            span(j.Idle),
+	}
+	if len(j.Metadata) > 0 {
+		h.Metadata = j.Metadata
+	}
+	if members = slices.DeleteFunc(members, knownMember); len(members) > 0 {
+		h.unknown = members
+	}
+	return nil
+}
+
+// decodeExactly keeps large integers from being rounded.
+func decodeExactly(data []byte, v any) error {
+	d := json.NewDecoder(bytes.NewReader(data))
+	d.UseNumber()
+	return d.Decode(v)
+}
+
+// instant keeps to the range of a JavaScript Date.
+func instant(ms float64) time.Time { return time.UnixMilli(int64(min(max(ms, -8.64e15), 8.64e15))) }
+
+// span keeps to about a century, so that sums do not overflow.
+func span(ms float64) time.Duration { return time.Duration(min(max(ms, 0), 3e12)) * time.Millisecond }

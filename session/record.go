@@ -1,0 +1,78 @@
+package session
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+
+	"github.com/sessioncore/sessioncore"
+	"github.com/sessioncore/sessioncore/approval"
+	"github.com/sessioncore/sessioncore/internal/jsonx"
+	"github.com/sessioncore/sessioncore/store"
+)
+
+// record is a session in our own collection. No member is ever omitted, or an
+// overlay would leave its old value in place.
+type record struct {
+	Handle   Handle           `json:"handle"`
+	ParentID string           `json:"parentId"`
+	Children []string         `json:"children"`
+	Mode     approval.Mode    `json:"mode"`
+	Posture  approval.Posture `json:"posture"`
+	Budget   Budget           `json:"budget"`
+	Spent    Spent            `json:"spent"`
+	Settings json.RawMessage  `json:"settings"`
+}
+
+func encodeRecord(e entry) ([]byte, error) {
+	return jsonx.Overlay(e.record, record{
+		Handle: e.Handle, ParentID: e.ParentID, Children: append([]string{}, e.children...),
+		Mode: e.Mode, Posture: e.Posture, Budget: e.Budget, Spent: e.Spent, Settings: e.Settings,
+	})
+}
+
+func decodeRecord(stored store.Record) (entry, error) {
+	var r record
+	if err := json.Unmarshal(stored.Value, &r); err != nil {
+		return entry{}, fmt.Errorf("session %s: %w: %w", stored.ID, sessioncore.ErrCorrupt, err)
+	}
+	if !r.Handle.Status.known() {
+		return entry{}, fmt.Errorf("session %s: %w: unknown status %q", stored.ID, sessioncore.ErrCorrupt, r.Handle.Status)
+	}
+	r.Handle.ID = stored.ID
+	e := entry{version: stored.Version, record: stored.Value, Session: Session{
+		Handle: r.Handle, ParentID: r.ParentID, Mode: r.Mode, Posture: r.Posture, Budget: r.Budget, Spent: r.Spent,
+	}}
+	if len(r.Children) > 0 {
+		e.children = r.Children
+	}
+	if string(r.Settings) != "null" {
+		e.Settings = r.Settings
+	}
+	return e, nil
+}
+
+// merge takes in the session's entry in parked-sessions.json. That entry counts
+// if we have no record, or if it was parked after our record came to rest.
+// Otherwise it is our own copy, or one that a crash left behind.
+func (e *entry) merge(shared store.Record) error {
+	e.shared = true
+	var h Handle
+	err := json.Unmarshal(shared.Value, &h)
+	switch foreign := e.version == store.Absent; {
+	case foreign && err != nil:
+		return fmt.Errorf("parked session %s: %w: %w", shared.ID, sessioncore.ErrCorrupt, err)
+	case foreign:
+	case err != nil, e.Status == StatusRunning, e.Status == StatusClosed:
+		return nil
+	case !h.StatusEnteredAt.After(e.StatusEnteredAt):
+		if e.Status == StatusParked {
+			e.unknown = h.unknown
+		}
+		return nil
+	}
+	h.ID, h.Status, h.Policy = shared.ID, StatusParked, h.Policy.OrStrict()
+	e.Handle = h
+	e.Mode, e.Posture = cmp.Or(e.Mode, approval.ModeAgent), e.Setting().Posture
+	return nil
+}

@@ -1,0 +1,189 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/sessioncore/sessioncore"
+	"github.com/sessioncore/sessioncore/internal/jsonx"
+	"github.com/sessioncore/sessioncore/store"
+)
+
+const (
+	records  = "sessions"
+	pageSize = 500
+)
+
+// A storeShelf keeps a record of every session, and mirrors the parked ones in
+// parked-sessions.json. The two cannot be written together, so the mirror is
+// written before a session is parked and cleared after it has woken. A crash
+// can thus leave an entry too many there, which merge sees through and the
+// session's next owner clears, but never one too few.
+type storeShelf struct {
+	store  store.Store
+	logger *slog.Logger
+
+	mu     sync.Mutex
+	cursor store.Cursor
+	active map[string]time.Time // the last activity of running and idle sessions, as of cursor
+}
+
+func (s *storeShelf) load(ctx context.Context, id string) (entry, error) {
+	// A waking session enters our collection before it leaves the mirror, so in
+	// this order it is found in at least one.
+	shared, sharedErr := s.store.Get(ctx, store.ParkedSessions, id)
+	if sharedErr != nil && !errors.Is(sharedErr, sessioncore.ErrNotFound) {
+		return entry{}, fmt.Errorf("session %s: %w", id, sharedErr)
+	}
+	var e entry
+	own, err := s.store.Get(ctx, records, id)
+	switch {
+	case err == nil:
+		if e, err = decodeRecord(own); err != nil {
+			return entry{}, err
+		}
+	case !errors.Is(err, sessioncore.ErrNotFound):
+		return entry{}, fmt.Errorf("session %s: %w", id, err)
+	case sharedErr != nil:
+		return entry{}, notFound(id)
+	}
+	if sharedErr != nil {
+		return e, nil
+	}
+	err = e.merge(shared)
+	return e, err
+}
+
+func (s *storeShelf) save(ctx context.Context, e entry, owner bool) error {
+	value, err := encodeRecord(e)
+	if err != nil {
+		return err
+	}
+	parked := e.Status == StatusParked
+	if owner && parked {
+		if err := s.mirror(ctx, e.Handle, true); err != nil {
+			return err
+		}
+	}
+	_, err = s.store.Write(ctx, records, store.Write{ID: e.ID, Value: value, If: e.version})
+	switch {
+	case errors.Is(err, sessioncore.ErrConflict): // the caller tries again
+	case owner && parked && err != nil && !e.shared, owner && !parked && err == nil && e.shared:
+		ctx, cancel := detach(ctx)
+		defer cancel()
+		s.warn(ctx, e.ID, s.unmirror(ctx, e.ID))
+	case !owner && parked && err == nil && e.shared:
+		s.warn(ctx, e.ID, s.mirror(ctx, e.Handle, false))
+	}
+	return err
+}
+
+// mirror updates a session's shared entry. Only an owner may add one: anyone
+// else might bring back the entry of a session that has just woken.
+func (s *storeShelf) mirror(ctx context.Context, h Handle, add bool) error {
+	return store.Update(ctx, s.store, store.ParkedSessions, h.ID, func(old []byte) ([]byte, error) {
+		if old == nil && !add {
+			return nil, nil
+		}
+		return jsonx.Marshal(h)
+	})
+}
+
+func (s *storeShelf) unmirror(ctx context.Context, id string) error {
+	_, err := s.store.Write(ctx, store.ParkedSessions, store.Write{ID: id, If: store.AnyVersion})
+	return err
+}
+
+func (s *storeShelf) warn(ctx context.Context, id string, err error) {
+	if err != nil {
+		s.logger.WarnContext(ctx, "the list of parked sessions is out of date", "session", id, "error", err)
+	}
+}
+
+// remove clears the mirror first, or a crash would leave the session to be
+// adopted anew, without its budget.
+func (s *storeShelf) remove(ctx context.Context, id string) error {
+	_, err := s.store.Get(ctx, store.ParkedSessions, id)
+	if err == nil {
+		err = s.unmirror(ctx, id)
+	}
+	if err == nil || errors.Is(err, sessioncore.ErrNotFound) {
+		_, err = s.store.Write(ctx, records, store.Write{ID: id, If: store.AnyVersion})
+	}
+	return err
+}
+
+func (s *storeShelf) each(ctx context.Context, visit func(Session) error) error {
+	parked, err := s.store.List(ctx, store.ParkedSessions, "", 0)
+	if err != nil {
+		return err
+	}
+	unmatched := make(map[string]store.Record, len(parked.Records))
+	for _, r := range parked.Records {
+		unmatched[r.ID] = r
+	}
+	offer := func(id string, e entry, err error) error {
+		if shared, ok := unmatched[id]; ok && err == nil {
+			err = e.merge(shared)
+		}
+		delete(unmatched, id)
+		if err != nil {
+			s.logger.WarnContext(ctx, "a damaged session is left out", "error", err)
+			return nil
+		}
+		return visit(e.Session)
+	}
+	for page, first := (store.Page{}), true; first || page.Next != ""; first = false {
+		if page, err = s.store.List(ctx, records, page.Next, pageSize); err != nil {
+			return err
+		}
+		for _, r := range page.Records {
+			e, err := decodeRecord(r)
+			if err := offer(r.ID, e, err); err != nil {
+				return err
+			}
+		}
+	}
+	for _, r := range parked.Records {
+		if _, ok := unmatched[r.ID]; ok {
+			if err := offer(r.ID, entry{}, nil); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// quietSince reads only the records that have changed since its last call.
+func (s *storeShelf) quietSince(ctx context.Context, t time.Time) ([]string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	changes, err := s.store.Changes(ctx, records, s.cursor)
+	if err != nil {
+		return nil, err
+	}
+	if s.cursor = changes.Cursor; changes.Reset {
+		s.active = map[string]time.Time{}
+	}
+	for _, id := range changes.Deleted {
+		delete(s.active, id)
+	}
+	for _, r := range changes.Records {
+		if e, err := decodeRecord(r); err == nil && e.Status.active() {
+			s.active[r.ID] = e.LastActiveAt
+		} else {
+			delete(s.active, r.ID)
+		}
+	}
+	var quiet []string
+	for id, last := range s.active {
+		if !last.After(t) {
+			quiet = append(quiet, id)
+		}
+	}
+	return quiet, nil
+}
