@@ -1,0 +1,176 @@
+package transcript
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+	"unicode/utf8"
+
+	"github.com/sessioncore/sessioncore"
+	"github.com/sessioncore/sessioncore/internal/canonjson"
+	"github.com/sessioncore/sessioncore/internal/jsonx"
+	"github.com/sessioncore/sessioncore/store"
+)
+
+// core returns the object that a hash covers. Like JSON.stringify it leaves
+// out what is missing.
+func core(eventType, timestamp, data []byte) []byte {
+	b := append(append(make([]byte, 0, len(eventType)+len(data)+64), `{"type":`...), eventType...)
+	if timestamp != nil {
+		b = append(append(b, `,"timestamp":`...), timestamp...)
+	}
+	if data != nil {
+		b = append(append(b, `,"data":`...), data...)
+	}
+	return append(b, '}')
+}
+
+// chainHash returns the hash that follows prev, which is "" at the start.
+func chainHash(prev string, core []byte) (string, error) {
+	text := append(make([]byte, 0, len(prev)+len(core)+8), cmp.Or(prev, "genesis")...)
+	text, err := canonjson.Append(append(text, '\n'), core)
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:]), err
+}
+
+// encode returns the event's line and hash, as the successor of prev.
+func (e Event) encode(prev string, now time.Time) (line []byte, hash string, err error) {
+	data, err := e.storableData()
+	if err != nil {
+		return nil, "", err
+	}
+	if !e.Time.IsZero() {
+		now = e.Time
+	}
+	text := core(quote(string(e.Type)), strconv.AppendInt(nil, now.UnixMilli(), 10), data)
+	if hash, err = chainHash(prev, text); err != nil {
+		return nil, "", err
+	}
+	link := []byte("null")
+	if prev != "" {
+		link = quote(prev)
+	}
+	return fmt.Appendf(text[:len(text)-1], `,"prevHash":%s,"hash":"%s"}`, link, hash), hash, nil
+}
+
+// storableData returns the data as one JSON value, in UTF-8 and on one line.
+func (e Event) storableData() ([]byte, error) {
+	switch {
+	case e.err != nil:
+		return nil, e.err
+	case e.Type == "":
+		return nil, fmt.Errorf("%w: it has no type", sessioncore.ErrInvalid)
+	case len(e.Data) > MaxLineSize:
+		return nil, fmt.Errorf("%w: %d bytes, at most %d", sessioncore.ErrLimit, len(e.Data), MaxLineSize)
+	case len(e.Data) == 0:
+		return []byte("{}"), nil
+	}
+	var data bytes.Buffer
+	if err := json.Compact(&data, e.Data); err != nil {
+		return nil, fmt.Errorf("%w: its data is not JSON: %w", sessioncore.ErrInvalid, err)
+	}
+	return bytes.ToValidUTF8(data.Bytes(), []byte(string(utf8.RuneError))), nil
+}
+
+func quote(s string) []byte {
+	quoted, _ := jsonx.Marshal(s) // Every string can be encoded.
+	return quoted
+}
+
+// A ChainStatus is the verdict on a transcript's hash chain.
+type ChainStatus string
+
+// The verdicts.
+const (
+	// ChainStatusVerified says that every event is chained and intact. No
+	// chain can show that events were cut off its end.
+	ChainStatusVerified ChainStatus = "verified"
+	// ChainStatusPartial says that an intact chain follows unchained events.
+	ChainStatusPartial ChainStatus = "partial"
+	// ChainStatusLegacy says that no event is chained.
+	ChainStatusLegacy ChainStatus = "legacy"
+	// ChainStatusEmpty says that there is no event.
+	ChainStatusEmpty ChainStatus = "empty"
+	// ChainStatusTampered says that a line was changed, removed or added.
+	ChainStatusTampered ChainStatus = "tampered"
+)
+
+// A Verification is the outcome of [Store.Verify].
+type Verification struct {
+	Status ChainStatus
+	// TruncatedTail is set if the last line is torn, as after a crash.
+	TruncatedTail bool
+	// FirstInvalidLine counts from 1. It is 0 unless the status is tampered.
+	FirstInvalidLine int
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Verification) MarshalJSON() ([]byte, error) {
+	var line *int
+	if v.FirstInvalidLine > 0 {
+		line = &v.FirstInvalidLine
+	}
+	return json.Marshal(struct {
+		Status           ChainStatus `json:"status"`
+		TruncatedTail    bool        `json:"truncatedTail"`
+		FirstInvalidLine *int        `json:"firstInvalidLine"`
+	}{v.Status, v.TruncatedTail, line})
+}
+
+// Verify checks a transcript's hash chain.
+func (s *Store) Verify(ctx context.Context, id string) (Verification, error) {
+	v := verifier{Verification: Verification{Status: ChainStatusEmpty}}
+	for entry, err := range s.store.Read(ctx, store.Transcripts, id, 0) {
+		if err != nil {
+			return Verification{}, wrap(id, err)
+		}
+		v.add(parseRecord(entry))
+	}
+	return v.Verification, nil
+}
+
+type verifier struct {
+	Verification
+	line int
+	prev string
+}
+
+func (v *verifier) add(r record, damage error) {
+	v.line++
+	switch {
+	case errors.Is(damage, store.ErrTorn):
+		v.TruncatedTail = true
+	case errors.Is(damage, errBlank), v.Status == ChainStatusTampered:
+	case damage != nil || !v.link(r):
+		v.Status, v.FirstInvalidLine = ChainStatusTampered, v.line
+	}
+}
+
+// link reports whether r may follow the records so far.
+func (v *verifier) link(r record) bool {
+	stored := canonjson.String(r.hash)
+	if stored == "" {
+		v.Status = ChainStatusLegacy
+		return v.prev == ""
+	}
+	hash, err := chainHash(v.prev, core(r.rawType, r.rawTime, r.Data))
+	if err != nil || hash != stored || canonjson.String(r.prevHash) != v.prev {
+		return false
+	}
+	v.prev = hash
+	switch v.Status {
+	case ChainStatusEmpty:
+		v.Status = ChainStatusVerified
+	case ChainStatusLegacy:
+		v.Status = ChainStatusPartial
+	default:
+	}
+	return true
+}

@@ -1,0 +1,175 @@
+package transcript
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/sessioncore/sessioncore"
+	"github.com/sessioncore/sessioncore/internal/jsonx"
+	"github.com/sessioncore/sessioncore/store"
+)
+
+// DefaultTitle is the title of a transcript that has none.
+const DefaultTitle = "Untitled"
+
+// Info describes a transcript.
+type Info struct {
+	ID string
+	Header
+	// MessageCount counts the user's and the assistant's messages.
+	MessageCount int
+	// Created is the time of the first event, and Updated that of the last.
+	Created, Updated time.Time
+	// ForkedFrom is zero unless [Store.Fork] made the transcript.
+	ForkedFrom Origin
+	// Skipped counts the damaged lines.
+	Skipped int
+}
+
+// MarshalJSON implements json.Marshaler.
+func (i Info) MarshalJSON() ([]byte, error) {
+	return jsonx.Marshal(struct {
+		ID string `json:"id"`
+		Header
+		MessageCount int    `json:"message_count"`
+		Created      string `json:"created_at"`
+		Updated      string `json:"updated_at"`
+		ForkedFrom   Origin `json:"forked_from,omitzero"`
+		Skipped      int    `json:"skipped_lines,omitempty"`
+	}{i.ID, i.Header, i.MessageCount, isoTime(i.Created), isoTime(i.Updated), i.ForkedFrom, i.Skipped})
+}
+
+func isoTime(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format("2006-01-02T15:04:05.000Z")
+}
+
+// A Filter selects transcripts.
+type Filter struct {
+	// Limit keeps only so many of the most recently updated. Zero keeps all.
+	Limit int
+}
+
+// Get describes a transcript, or returns ErrNotFound.
+func (s *Store) Get(ctx context.Context, id string) (Info, error) {
+	o, err := s.overview(ctx, id)
+	return o.Info, err
+}
+
+// List describes transcripts, the most recently updated first. It reads only
+// what has been written since the last call.
+func (s *Store) List(ctx context.Context, f Filter) ([]Info, error) {
+	overviews, err := s.overviews(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	infos := make([]Info, len(overviews))
+	for i, o := range overviews {
+		infos[i] = o.Info
+	}
+	return infos, nil
+}
+
+// An overview is what listing and usage need of a transcript.
+type overview struct {
+	Info
+	usage tally
+}
+
+func (o *overview) add(e Event, _ store.Position) {
+	if !e.Time.IsZero() {
+		o.Created, o.Updated = cmp.Or(o.Created, e.Time), e.Time
+	}
+	switch e.Type {
+	case EventStart, EventRename:
+		h, _ := e.Header()
+		o.Header = Header{cmp.Or(h.Title, o.Title), cmp.Or(h.Provider, o.Provider), cmp.Or(h.Model, o.Model)}
+	case EventUser, EventAssistant:
+		o.MessageCount++
+	case EventFork:
+		data := parseObject(e.Data)
+		o.ForkedFrom = Origin{data.text("sessionId"), data.text("throughTurnId"), ChainStatus(data.text("chain"))}
+	default:
+	}
+	if call, ok := e.ModelCall(); ok {
+		o.usage.add(call.row())
+	}
+}
+
+// A digest is an overview that follows its transcript.
+type digest struct {
+	follower
+	overview
+}
+
+func (s *Store) overview(ctx context.Context, id string) (overview, error) {
+	log, err := s.store.Stat(ctx, store.Transcripts, id)
+	if err != nil {
+		return overview{}, wrap(id, err)
+	}
+	return s.refresh(ctx, log)
+}
+
+// maxDigests bounds the cache of digests, each a few hundred bytes.
+const maxDigests = 100_000
+
+// refresh works on a copy of the cached digest, so that reading a long
+// transcript holds up nobody else.
+func (s *Store) refresh(ctx context.Context, log store.LogInfo) (overview, error) {
+	s.digestsMu.Lock()
+	d := *cmp.Or(s.digests[log.ID], &digest{})
+	s.digestsMu.Unlock()
+	if d.stamp != "" && d.stamp == log.Stamp {
+		return d.overview, nil
+	}
+	d.skipped, d.usage = slices.Clone(d.skipped), d.usage.clone()
+	reset := func() { d.overview = overview{Info: Info{ID: log.ID, Header: Header{Title: DefaultTitle}}} }
+	if err := d.catchUp(ctx, s.store, log, reset, d.add); err != nil {
+		return overview{}, wrap(log.ID, err)
+	}
+	d.Skipped = len(d.skipped)
+	s.digestsMu.Lock()
+	defer s.digestsMu.Unlock()
+	makeRoom(s.digests, maxDigests)
+	s.digests[log.ID] = new(d)
+	return d.overview, nil
+}
+
+// makeRoom drops entries at random until the cache can take one more.
+func makeRoom[V any](cache map[string]V, limit int) {
+	for id := range cache {
+		if len(cache) < limit {
+			return
+		}
+		delete(cache, id)
+	}
+}
+
+func (s *Store) overviews(ctx context.Context, f Filter) ([]overview, error) {
+	logs, err := s.store.Logs(ctx, store.Transcripts)
+	if err != nil {
+		return nil, fmt.Errorf("transcripts: %w", err)
+	}
+	all := make([]overview, 0, len(logs))
+	for _, log := range logs {
+		o, err := s.refresh(ctx, log)
+		if errors.Is(err, sessioncore.ErrNotFound) {
+			continue // It was removed meanwhile.
+		}
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, o)
+	}
+	slices.SortFunc(all, func(a, b overview) int { return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(a.ID, b.ID)) })
+	if f.Limit > 0 && f.Limit < len(all) {
+		all = all[:f.Limit]
+	}
+	return all, nil
+}

@@ -1,0 +1,118 @@
+package transcript
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/sessioncore/sessioncore/internal/jsonx"
+	"github.com/sessioncore/sessioncore/store"
+)
+
+// A TurnStatus says how a turn ended.
+type TurnStatus string
+
+// The statuses.
+const (
+	// TurnStatusRunning is that of a last turn with no stored end, whether it
+	// still runs or its process died.
+	TurnStatusRunning     TurnStatus = "running"
+	TurnStatusCompleted   TurnStatus = "completed"
+	TurnStatusFailed      TurnStatus = "failed"
+	TurnStatusInterrupted TurnStatus = "interrupted"
+)
+
+// A Turn is a user's message with all that it led to. Where a transcript marks
+// no turns, each user message starts one, with the id "turn_1", "turn_2" and
+// so on, and an answer without tool calls completes it.
+type Turn struct {
+	ID       string
+	UserText string
+	Status   TurnStatus
+	// Error is the text stored with the turn's end.
+	Error string
+	// Ended is zero while the turn is running.
+	Started, Ended time.Time
+	// CallIDs has the stored ids of the turn's tool calls, in order.
+	CallIDs []string
+
+	// The turn's events lie between start and end. The end is 0 until a
+	// turn_end event or the next turn fixes it.
+	start, end store.Position
+	marked     bool // it began with a turn_start event
+}
+
+// MarshalJSON implements json.Marshaler.
+func (t Turn) MarshalJSON() ([]byte, error) {
+	return jsonx.Marshal(struct {
+		ID       string     `json:"id"`
+		UserText string     `json:"user_text"`
+		Status   TurnStatus `json:"status"`
+		Error    string     `json:"error,omitempty"`
+		Started  string     `json:"started_at"`
+		Ended    string     `json:"ended_at,omitempty"`
+		CallIDs  []string   `json:"call_ids"`
+	}{t.ID, t.UserText, t.Status, t.Error, isoTime(t.Started), isoTime(t.Ended), append([]string{}, t.CallIDs...)})
+}
+
+// turns builds the list of turns from events.
+type turns []Turn
+
+// current returns the last turn if its end is not fixed, or nil.
+func (ts turns) current() *Turn {
+	if len(ts) == 0 || ts[len(ts)-1].end != 0 {
+		return nil
+	}
+	return &ts[len(ts)-1]
+}
+
+func (ts *turns) begin(id string, when time.Time, at store.Position, marked bool) {
+	if t := ts.current(); t != nil {
+		if t.end = at; t.Status == TurnStatusRunning {
+			t.Status, t.Ended = TurnStatusInterrupted, when
+		}
+	}
+	if id == "" {
+		id = "turn_" + strconv.Itoa(len(*ts)+1)
+	}
+	*ts = append(*ts, Turn{ID: id, Status: TurnStatusRunning, Started: when, start: at, marked: marked})
+}
+
+// ask notes a user message.
+func (ts *turns) ask(id, text string, when time.Time, at store.Position) {
+	t := ts.current()
+	awaited := t != nil && t.marked && t.UserText == "" && id == ""
+	if !awaited && (t == nil || t.ID != id) {
+		ts.begin(id, when, at, false)
+	}
+	if t = ts.current(); t.UserText == "" {
+		t.UserText = text
+	}
+}
+
+// work notes a step of the current turn. A final step completes a turn that
+// will have no turn_end event.
+func (ts turns) work(when time.Time, final bool) {
+	switch t := ts.current(); {
+	case t == nil || t.marked:
+	case final:
+		t.Status, t.Ended = TurnStatusCompleted, when
+	default:
+		t.Status, t.Ended = TurnStatusRunning, time.Time{}
+	}
+}
+
+func (ts turns) call(id string) {
+	if t := ts.current(); t != nil && id != "" {
+		t.CallIDs = append(t.CallIDs, id)
+	}
+}
+
+// finish notes a turn_end event.
+func (ts turns) finish(e Event, data object) {
+	t, id := ts.current(), data.text("turnId")
+	if t == nil || id != "" && id != t.ID {
+		return
+	}
+	t.Status, t.Error = data.turnEnd()
+	t.Ended, t.end = e.Time, e.Next
+}
