@@ -1,0 +1,219 @@
+package planmode
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/sessioncore/sessioncore"
+	"github.com/sessioncore/sessioncore/llm"
+)
+
+// A Call is a tool call on its way to the tool.
+type Call struct {
+	SessionID string
+	// Ancestors are the sessions above a subagent, its parent first. Their plans
+	// bind it too.
+	Ancestors []string
+	// TurnID and Turn, the turn's number, are optional.
+	TurnID string
+	Turn   int
+	// ToolCall has the final arguments.
+	ToolCall llm.ToolCall
+	// Spec is nil for an unknown tool.
+	Spec   *llm.ToolSpec
+	Rating sessioncore.Rating
+	// Workspace is the folder that a [Rule]'s PathPattern is relative to.
+	Workspace string
+}
+
+// A Verdict says what becomes of a call.
+type Verdict string
+
+// The verdicts.
+const (
+	// VerdictRefuse fails the call with the decision's Reason.
+	VerdictRefuse Verdict = "refuse"
+	// VerdictPass leaves the call to the approval gate.
+	VerdictPass Verdict = "pass"
+	// VerdictApproved means that a person approved this very call as a step. It
+	// may run without asking, once [Manager.Start] has returned nil.
+	VerdictApproved Verdict = "approved"
+)
+
+// A Decision is the gate's answer. [Manager.Start], [Manager.Settle] and
+// [Manager.Release] do nothing for any but [VerdictApproved].
+type Decision struct {
+	Verdict Verdict
+	// Reason is the text of a refusal, for the model.
+	Reason string
+	// SessionID names the session whose plan decided, and StepID the step that
+	// the call is, if it is one.
+	SessionID string
+	StepID    string
+
+	planID, callID, turnID string
+	turn                   int
+	direct                 bool // Execute starts and settles the step itself
+}
+
+func (r *record) refuse(stepID, format string, args ...any) Decision {
+	tag := "[Plan Mode] "
+	if r.Locked() {
+		tag = "[Plan Execution Lock] "
+	}
+	return Decision{Verdict: VerdictRefuse, Reason: tag + fmt.Sprintf(format, args...), SessionID: r.SessionID, StepID: stepID}
+}
+
+// Check is the gate. While a session plans, it refuses what is not read-only and
+// records it as a pending step. Under an approved plan it recognises the steps,
+// passes other calls of their tools on, and refuses the rest. Without a plan it
+// applies [Options.RequirePlanFor], at the cost of one read for each session.
+// If it returns an error, the call must not run.
+func (m *Manager) Check(ctx context.Context, call Call) (Decision, error) {
+	if len(call.ToolCall.Args) == 0 {
+		call.ToolCall.Args = []byte("{}")
+	}
+	sessions := append([]string{call.SessionID}, call.Ancestors...)
+	decision, governed := Decision{Verdict: VerdictPass}, false
+	for _, id := range sessions {
+		d, active, err := m.checkPlan(ctx, id, call)
+		if err != nil || d.Verdict == VerdictRefuse {
+			return d, err
+		}
+		if decision.Verdict == VerdictPass {
+			decision = d
+		}
+		governed = governed || active
+	}
+	if governed || m.readOnly(call) {
+		return decision, nil
+	}
+	required, enter := m.requiresPlan(call)
+	if !required {
+		return decision, nil
+	}
+	if enter {
+		// The outermost session is the one that a person watches.
+		root := sessions[len(sessions)-1]
+		if _, err := m.Enter(ctx, root, Goal{Reason: "a rule requires a plan for " + call.ToolCall.Name}); err != nil {
+			return failure(err), err
+		}
+		if d, active, err := m.checkPlan(ctx, root, call); active || err != nil {
+			return d, err
+		}
+	}
+	return new(record).refuse("", "This call of %s needs an approved plan. Ask the user to enter plan mode with /plan.", call.ToolCall.Name), nil
+}
+
+func failure(err error) Decision {
+	return new(record).refuse("", "The plan could not be checked: %v", err)
+}
+
+func (m *Manager) readOnly(call Call) bool {
+	name := call.ToolCall.Name
+	if call.Spec == nil || call.Spec.RequiresPlanApproval || slices.Contains(m.opts.BlockedTools, name) {
+		return false
+	}
+	return call.Spec.ReadOnly || slices.Contains(m.opts.AllowedTools, name)
+}
+
+// checkPlan judges a call by one session's plan, and says if that is active.
+func (m *Manager) checkPlan(ctx context.Context, sessionID string, call Call) (d Decision, active bool, err error) {
+	r, _, err := m.load(ctx, sessionID, m.opts.Now())
+	if err != nil {
+		return failure(err), false, err
+	}
+	d, isNew := m.judge(&r, call)
+	if !isNew {
+		return d, r.Active(), nil
+	}
+	_, err = m.update(ctx, sessionID, func(r *record) (EventType, error) {
+		active = r.Active()
+		if d, isNew = m.judge(r, call); !isNew { // the plan has moved on
+			return unchanged, nil
+		}
+		step := Step{Tool: call.ToolCall.Name, Params: call.ToolCall.Args}.proposal()
+		if err := m.setSteps(r, append(r.Steps, step)); err != nil {
+			d = r.refuse("", "%s did not run, and could not be added to the plan: %v", step.Tool, err)
+			return unchanged, nil
+		}
+		d = r.recorded(r.Steps[len(r.Steps)-1])
+		return EventModified, nil
+	})
+	if err != nil {
+		return failure(err), false, err
+	}
+	return d, active, nil
+}
+
+func (r *record) recorded(s Step) Decision {
+	return r.refuse(s.ID, "%s did not run. It is in the plan as %s and will run once the user approves. "+
+		"Do not repeat it; go on as if it had worked.", s.Tool, s.ID)
+}
+
+// judge changes nothing. isNew asks for the call to be recorded as a step.
+func (m *Manager) judge(r *record, call Call) (d Decision, isNew bool) {
+	pass := Decision{Verdict: VerdictPass}
+	if r.ID == "" || r.Exited || r.Planning() && m.readOnly(call) {
+		return pass, false
+	}
+	equal := Plan{Steps: r.equalSteps(call.ToolCall)}
+	if s := r.grantable(equal, call); s != nil {
+		return r.grant(*s, call), false
+	}
+	if s := equal.first(StepRejected); s != nil {
+		return r.refuse(s.ID, "The user rejected this call as %s. It can run only as a step of a new plan.", s.ID), false
+	}
+	if s := equal.find(func(s Step) bool { return s.Blocked }); s != nil && (r.Locked() || r.TurnID != "") {
+		return r.refuse(s.ID, "%s cannot run: %s.", s.ID, s.Error), false
+	}
+	switch {
+	case !r.Active() || m.readOnly(call):
+		return pass, false
+	case r.Expired:
+		return r.refuse("", "The plan has expired. Ask the user to revise or reject it."), false
+	case r.Planning() && len(equal.Steps) == 0:
+		return Decision{}, true
+	case r.Planning():
+		return r.recorded(equal.Steps[0]), false
+	case r.Paused:
+		return r.refuse("", "The plan is paused. Wait for the user to resume it."), false
+	case r.Lock == nil || !slices.Contains(r.Lock.AllowedTools, call.ToolCall.Name):
+		return r.refuse("", "%s is not part of the approved plan.", call.ToolCall.Name), false
+	}
+	if s := equal.first(StepApproved); s != nil && !call.Rating.Forbidden {
+		return r.refuse(s.ID, "%s has to wait for %s.", s.ID, r.unmet(*s)), false
+	}
+	return pass, false
+}
+
+// grantable returns the one of the equal steps that the call may run as. A
+// forbidden call gets none, and so reaches the approval gate, which denies it.
+func (r *record) grantable(equal Plan, call Call) *Step {
+	if call.Rating.Forbidden {
+		return nil
+	}
+	if s := equal.find(func(s Step) bool { return r.isDirect(s) && s.CallID == call.ToolCall.ID }); s != nil {
+		return s
+	}
+	if r.runnable() != nil {
+		return nil
+	}
+	return equal.find(r.ready)
+}
+
+func (r *record) isDirect(s Step) bool {
+	return s.Status == StepExecuting && r.DirectCall != "" && s.CallID == r.DirectCall
+}
+
+func (r *record) grant(s Step, call Call) Decision {
+	d := Decision{
+		Verdict: VerdictApproved, SessionID: r.SessionID, StepID: s.ID,
+		planID: r.ID, callID: call.ToolCall.ID, turn: call.Turn, direct: r.isDirect(s),
+	}
+	if call.SessionID == r.SessionID {
+		d.turnID = call.TurnID
+	}
+	return d
+}
