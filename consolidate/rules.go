@@ -1,0 +1,62 @@
+package consolidate
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"github.com/sessioncore/sessioncore/llm"
+	"github.com/sessioncore/sessioncore/trace"
+)
+
+// How many characters of its event a fact keeps.
+const (
+	preferenceLength = 280
+	errorLength      = 240
+	summaryLength    = 200
+	nameLength       = 200
+)
+
+var preference = regexp.MustCompile(`(?i)\b(?:prefer(?:s|red)?|always|never|don['’]t|do\s+not)\b|我(?:喜欢|不喜欢|偏好|希望)`)
+
+func applyRules(events []trace.Event) []Fact {
+	var facts []Fact
+	for _, e := range events {
+		switch p := e.Payload; {
+		case e.Type == trace.EventMessage && p.Role == string(llm.RoleUser) && preference.MatchString(p.Text):
+			facts = append(facts, Fact{Category: "preference", Content: excerpt(p.Text, preferenceLength), Tags: []string{"user-preference"}})
+		case e.Type == trace.EventError && strings.TrimSpace(p.Text) != "":
+			content := "Error encountered: " + excerpt(p.Text, errorLength)
+			facts = append(facts, Fact{Category: "correction", Content: content, Tags: []string{"error", "correction"}, Score: 1})
+		case e.Type == trace.EventToolResult && !p.Failed:
+			facts = append(facts, toolFact(p))
+		}
+	}
+	return distinct(facts)
+}
+
+func toolFact(p trace.Payload) Fact {
+	name := cmp.Or(excerpt(p.Name, nameLength), "unknown")
+	content := "Completed tool " + name
+	if summary := excerpt(p.Text, summaryLength); summary != "" {
+		content += ": " + summary
+	}
+	return Fact{Category: "task", Content: content, Tags: []string{"tool", name}}
+}
+
+// excerpt returns the first n characters of text, with credentials masked.
+func excerpt(text string, n int) string {
+	// Masking sees past the cut, so that it knows a credential that spans it.
+	const lookahead = 4096
+	return prefix(mask(prefix(strings.TrimSpace(text), n+lookahead)), n)
+}
+
+func prefix(text string, n int) string {
+	for i := range text {
+		if n == 0 {
+			return text[:i]
+		}
+		n--
+	}
+	return text
+}
