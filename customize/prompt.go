@@ -1,0 +1,75 @@
+package customize
+
+import (
+	"fmt"
+	"strings"
+)
+
+const (
+	// MaxPromptSize is the most bytes of rules, and the most of skill
+	// descriptions, in a system prompt. What does not fit is a [Problem].
+	MaxPromptSize = 512 << 10
+	// MaxDescriptionLength is how many characters of a skill's description the
+	// system prompt shows.
+	MaxDescriptionLength = 1024
+)
+
+const (
+	rulesHeading = "# Rules\n\nThe user and the project ask you to follow these instructions.\n"
+	skillHeading = "# Skills\n\nWhen a task fits one of these skills, call load_skill with its name and follow what it says.\n\n"
+)
+
+func systemPrompt(set Set) (string, []Problem) {
+	var problems []Problem
+	section := func(heading string, items []Item, format func(Item) string) string {
+		var body strings.Builder
+		for _, it := range items {
+			if entry := format(it); body.Len()+len(entry) <= MaxPromptSize {
+				body.WriteString(entry)
+			} else {
+				problems = append(problems, Problem{Path: it.Path, Message: fmt.Sprintf("left out of the system prompt, which is over the limit of %d bytes", MaxPromptSize)})
+			}
+		}
+		if body.Len() == 0 {
+			return ""
+		}
+		return heading + body.String() + "\n"
+	}
+	prompt := section(rulesHeading, distinctRules(set.Of(KindRule)), formatRule) + section(skillHeading, set.Of(KindSkill), formatSkill)
+	return strings.TrimSpace(prompt), problems
+}
+
+// distinctRules drops empty rules and repeats: AGENTS.md is often a link to CLAUDE.md.
+func distinctRules(rules []Item) (distinct []Item) {
+	seen := map[[2]string]bool{}
+	for _, it := range rules {
+		if key := [2]string{it.Text, strings.Join(it.Globs, "\n")}; it.Text != "" && !seen[key] {
+			seen[key] = true
+			distinct = append(distinct, it)
+		}
+	}
+	return distinct
+}
+
+// formatRule fences a rule with more backticks than it holds in a row, so that
+// it cannot pass for another part of the prompt.
+func formatRule(it Item) string {
+	longest, run := 2, 0
+	for _, r := range it.Text {
+		if run++; r != '`' {
+			run = 0
+		}
+		longest = max(longest, run)
+	}
+	fence, scope := strings.Repeat("`", longest+1), ""
+	if len(it.Globs) > 0 {
+		scope = ", only for files that match " + strings.Join(it.Globs, " or ")
+	}
+	return fmt.Sprintf("\nFrom %s:\n%s\n%s\n%s\n", oneLine(it.Path+scope), fence, it.Text, fence)
+}
+
+func formatSkill(it Item) string {
+	return fmt.Sprintf("- %s: %.*s\n", oneLine(it.Name), MaxDescriptionLength, oneLine(it.Description))
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

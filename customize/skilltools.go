@@ -1,0 +1,65 @@
+package customize
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/sessioncore/sessioncore"
+	"github.com/sessioncore/sessioncore/internal/textfile"
+	"github.com/sessioncore/sessioncore/llm"
+)
+
+type loadSkillArgs struct {
+	Name string `json:"name" jsonschema:"the skill's name"`
+	File string `json:"file,omitempty" jsonschema:"a file that the skill mentions, relative to its folder; leave out for the skill's instructions"`
+}
+
+func skillTools(skills []Item) []llm.Tool {
+	if len(skills) == 0 {
+		return nil
+	}
+	spec := func(name, description string) llm.ToolSpec {
+		return llm.ToolSpec{Name: name, Description: description, Risk: sessioncore.RiskLow, ReadOnly: true, AvailableInPlanMode: true}
+	}
+	list := func(context.Context, struct{}) (SkillList, error) { return View{Items: skills}.Skills(), nil }
+	load := func(_ context.Context, in loadSkillArgs) (string, error) {
+		i := slices.IndexFunc(skills, func(it Item) bool { return oneLine(it.Name) == oneLine(in.Name) })
+		switch {
+		case i < 0:
+			return "", fmt.Errorf("skill %q: %w: list_skills gives the names", in.Name, sessioncore.ErrNotFound)
+		case in.File != "":
+			return readSkillFile(skills[i], in.File)
+		default:
+			return fmt.Sprintf("The skill's folder is %s\n\n%s", filepath.Dir(skills[i].Path), skills[i].Text), nil
+		}
+	}
+	return []llm.Tool{
+		llm.NewTool(spec("list_skills", "Lists the skills that can be loaded, with what each is for."), list),
+		llm.NewTool(spec("load_skill", "Returns the instructions of a skill, or another file from its folder."), load),
+	}
+}
+
+// readSkillFile reads a text file that is inside a skill's folder.
+func readSkillFile(skill Item, name string) (string, error) {
+	root, err := os.OpenRoot(skill.realDir)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = root.Close() }()
+	data, err := readFile(root.FS(), path.Clean(filepath.ToSlash(name)), MaxFileSize)
+	if err == nil {
+		data, err = textfile.Decode(data)
+	}
+	if err == nil && !utf8.Valid(data) {
+		err = fmt.Errorf("%w: it is not text", sessioncore.ErrInvalid)
+	}
+	if err != nil {
+		return "", fmt.Errorf("file %q in the folder of skill %q: %w", name, skill.Name, err)
+	}
+	return string(data), nil
+}
