@@ -4,7 +4,7 @@ package index
 
 import (
 	"math"
-	"strings"
+	"slices"
 	"sync"
 
 	"github.com/sessioncore/sessioncore/memstore/internal/words"
@@ -45,9 +45,8 @@ type corpus struct {
 	docs  []doc  // by ID
 	terms []term // by termID
 
-	termIDs map[string]termID // by term
-	tokens  map[string]token  // by word as written, to stem each only once
-	threads map[Thread]*ID    // the last document of each
+	vocabulary vocabulary
+	threads    map[Thread]*ID // the last document of each
 
 	count      int // of live documents
 	length     int // the sum of their lengths
@@ -69,19 +68,14 @@ type doc struct {
 	last     *ID
 }
 
-type termID int32
-
-type token struct {
-	term termID
-	stop bool
-}
-
 type term struct {
 	postings []posting // by rising ID, with those of removed documents
 	docs     int32     // how many live documents hold it
 	// No posting has a higher count or a shorter document.
 	maxCount, minLength int32
-	removedFrom         ID // so that a removal counts a repeated term once
+	// The last documents that it was added to and removed from, so that a term
+	// repeated in a text counts once.
+	addedTo, removedFrom ID
 }
 
 type posting struct {
@@ -94,11 +88,10 @@ func New[V any](size int) *Index[V] {
 	return &Index[V]{
 		values: make([]V, 1, size+1),
 		corpus: corpus{
-			links:   make([]link, 1, size+1),
-			docs:    make([]doc, 1, size+1),
-			termIDs: map[string]termID{},
-			tokens:  map[string]token{},
-			threads: map[Thread]*ID{},
+			links:      make([]link, 1, size+1),
+			docs:       make([]doc, 1, size+1),
+			vocabulary: newVocabulary(),
+			threads:    map[Thread]*ID{},
 		},
 	}
 }
@@ -173,21 +166,28 @@ func (c *corpus) join(a, b ID, last *ID) {
 }
 
 func (t *term) post(id ID, length int32) {
-	if n := len(t.postings); n == 0 || t.postings[n-1].doc != id {
-		t.postings = append(t.postings, posting{doc: id})
-		t.docs++
-		t.minLength = min(t.minLength, length)
+	if t.addedTo == id {
+		p := &t.postings[len(t.postings)-1]
+		p.count++
+		t.maxCount = max(t.maxCount, p.count)
+		return
 	}
-	p := &t.postings[len(t.postings)-1]
-	p.count++
-	t.maxCount = max(t.maxCount, p.count)
+	if len(t.postings) == cap(t.postings) { // append would grow long lists in small steps
+		t.postings = slices.Grow(t.postings, len(t.postings))
+	}
+	t.postings = append(t.postings, posting{id, 1})
+	t.addedTo, t.maxCount, t.minLength = id, max(t.maxCount, 1), min(t.minLength, length)
+	t.docs++
 }
 
 func (c *corpus) analyze(d Document) (terms []termID, length int32) {
 	c.buffer = c.buffer[:0]
 	read := func(text string) {
 		for word := range words.OfText(text) {
-			t := c.token(word)
+			t := c.vocabulary.learn(word)
+			if int(t.term) == len(c.terms) {
+				c.terms = append(c.terms, term{minLength: math.MaxInt32})
+			}
 			c.buffer = append(c.buffer, t.term)
 			if !t.stop {
 				length++
@@ -199,21 +199,4 @@ func (c *corpus) analyze(d Document) (terms []termID, length int32) {
 		read(label)
 	}
 	return append(terms, c.buffer...), max(length, 1)
-}
-
-func (c *corpus) token(word string) token {
-	t, known := c.tokens[word]
-	if known {
-		return t
-	}
-	word = strings.Clone(word) // or the key would keep its whole text alive
-	text, stop := words.Term(word)
-	id, known := c.termIDs[text]
-	if !known {
-		id = termID(len(c.terms))
-		c.termIDs[text] = id
-		c.terms = append(c.terms, term{minLength: math.MaxInt32})
-	}
-	c.tokens[word] = token{id, stop}
-	return token{id, stop}
 }

@@ -22,12 +22,7 @@ func (s *search) parse(text string) []queryTerm {
 	var plain, stops []termID
 	onlyStops := true
 	for word := range words.OfQuery(text) {
-		t, known := s.tokens[word]
-		if !known {
-			var term string
-			term, t.stop = words.Term(word)
-			t.term, known = s.termIDs[term]
-		}
+		t, known := s.vocabulary.lookUp(word)
 		onlyStops = onlyStops && t.stop
 		switch {
 		case !known || s.terms[t.term].docs == 0:

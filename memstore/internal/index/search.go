@@ -142,6 +142,8 @@ func (s *search) walk() {
 			}
 		}
 		remaining -= g.bound + g.bonus
+		s.results.Sorted() // which raises the bar as far as it will go
+		s.noteBar()
 	}
 }
 
@@ -212,6 +214,10 @@ func (s *search) visit(id ID, bound points) {
 	}
 	r.score = s.score(id)
 	s.results.Add(r)
+	s.noteBar()
+}
+
+func (s *search) noteBar() {
 	if bar, full := s.results.Bar(); full {
 		s.bar = bar.score
 	}

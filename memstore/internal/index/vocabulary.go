@@ -1,0 +1,80 @@
+package index
+
+import (
+	"strings"
+
+	"github.com/sessioncore/sessioncore/memstore/internal/words"
+)
+
+type termID int32
+
+// A token is what a word, as written, stands for.
+type token struct {
+	term termID
+	stop bool
+}
+
+// A vocabulary numbers terms from 0 and remembers each word's token, so that a
+// word is stemmed only once.
+type vocabulary struct {
+	terms map[string]termID
+	// Most words fit in a number. Looking one up then follows no pointer, and
+	// those lookups are the largest cost of indexing.
+	short map[uint64]token
+	long  map[string]token
+}
+
+func newVocabulary() vocabulary {
+	return vocabulary{map[string]termID{}, map[uint64]token{}, map[string]token{}}
+}
+
+// pack returns a short word as a number. No word holds a zero byte.
+func pack(word string) (key uint64, ok bool) {
+	if len(word) > 8 {
+		return 0, false
+	}
+	for i := range len(word) {
+		key = key<<8 | uint64(word[i])
+	}
+	return key, true
+}
+
+func (v *vocabulary) cached(word string) (t token, ok bool) {
+	if key, short := pack(word); short {
+		t, ok = v.short[key]
+	} else {
+		t, ok = v.long[word]
+	}
+	return t, ok
+}
+
+// lookUp returns a word's token. If its term is not known, only stop is set.
+func (v *vocabulary) lookUp(word string) (t token, known bool) {
+	if t, known = v.cached(word); !known {
+		var term string
+		term, t.stop = words.Term(word)
+		t.term, known = v.terms[term]
+	}
+	return t, known
+}
+
+// learn returns a word's token, giving a new term the next number.
+func (v *vocabulary) learn(word string) token {
+	if t, ok := v.cached(word); ok {
+		return t
+	}
+	word = strings.Clone(word) // or the key would keep its whole text alive
+	term, stop := words.Term(word)
+	id, known := v.terms[term]
+	if !known {
+		id = termID(len(v.terms))
+		v.terms[term] = id
+	}
+	t := token{id, stop}
+	if key, short := pack(word); short {
+		v.short[key] = t
+	} else {
+		v.long[word] = t
+	}
+	return t
+}
