@@ -1,0 +1,98 @@
+package openai
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"maps"
+	"net/http"
+
+	sdk "github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/option"
+	"github.com/openai/openai-go/v3/packages/ssestream"
+
+	"github.com/sessioncore/sessioncore/adapters/internal/modelcall"
+	"github.com/sessioncore/sessioncore/llm"
+	"github.com/sessioncore/sessioncore/stream"
+)
+
+// DefaultBaseURL is OpenAI's own API.
+const DefaultBaseURL = "https://api.openai.com/v1"
+
+// MaxLineSize is the most bytes in one line of a response.
+const MaxLineSize = modelcall.MaxLineSize
+
+// maxIDSize is the longest id of a tool call that OpenAI takes.
+const maxIDSize = 40
+
+// Options configure a [Model].
+type Options struct {
+	// BaseURL is what comes before /chat/completions; by default
+	// DefaultBaseURL.
+	BaseURL string
+	// Model answers the requests that name none.
+	Model string
+	// APIKey may be empty for a server that needs none.
+	APIKey string
+	// HTTPClient makes the requests. Redirects are never followed.
+	HTTPClient *http.Client
+	// MaxRetries is how often a request is repeated after a passing failure,
+	// before any answer: by default twice, and never if it is negative.
+	MaxRetries int
+	// LegacyMaxTokens sends a request's cap as max_tokens, for a server that
+	// does not know max_completion_tokens.
+	LegacyMaxTokens bool
+	// Extra adds members to every request's JSON, such as "temperature". It
+	// cannot replace those that the adapter sets.
+	Extra map[string]any
+}
+
+// A Model calls a Chat Completions server. It is safe for concurrent use.
+type Model struct {
+	endpoint        modelcall.Endpoint
+	client          sdk.Client
+	legacyMaxTokens bool
+	extra           map[string]any
+}
+
+// New returns a model.
+func New(opts Options) *Model {
+	baseURL := cmp.Or(opts.BaseURL, DefaultBaseURL)
+	return &Model{
+		endpoint: modelcall.Endpoint{
+			ModelInfo: stream.ModelInfo{Provider: "openai", Name: opts.Model},
+			BaseURL:   baseURL,
+			APIKey:    opts.APIKey,
+			AcceptsID: func(id string) bool { return len(id) <= maxIDSize },
+		},
+		// sdk.NewClient would add keys and headers from the environment.
+		client: sdk.Client{Options: []option.RequestOption{
+			option.WithBaseURL(baseURL),
+			option.WithAPIKey(opts.APIKey),
+			option.WithHTTPClient(modelcall.Client(opts.HTTPClient)),
+			option.WithMaxRetries(modelcall.Retries(opts.MaxRetries)),
+		}},
+		legacyMaxTokens: opts.LegacyMaxTokens,
+		extra:           maps.Clone(opts.Extra),
+	}
+}
+
+// Info implements [stream.Model].
+func (m *Model) Info() stream.ModelInfo { return m.endpoint.ModelInfo }
+
+// Stream implements [stream.Model].
+func (m *Model) Stream(ctx context.Context, req llm.Request) iter.Seq2[stream.Event, error] {
+	return m.endpoint.Stream(ctx, req, m.exchange)
+}
+
+// exchange leaves the SDK's typed stream aside, because that cannot tell a
+// stream that ended properly from one that just ended.
+func (m *Model) exchange(ctx context.Context, req llm.Request, answer *modelcall.Answer) error {
+	body, err := modelcall.Body(m.request(req), m.extra)
+	if err != nil {
+		return err
+	}
+	var res *http.Response
+	err = m.client.Post(ctx, "chat/completions", body, &res)
+	return modelcall.Read(res, err, func() error { return read(ssestream.NewDecoder(res), answer) })
+}
