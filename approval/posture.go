@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -96,6 +97,8 @@ type LegacyRecord struct {
 	Policy      string `json:"policy"`
 	Posture     string `json:"posture"`
 	AutoApprove bool   `json:"auto_approve"`
+	// PermissionPosture is another name for Posture, which wins if both are set.
+	PermissionPosture string `json:"permission_posture"`
 }
 
 // Import returns what the record means. A policy decides; without one, a
@@ -107,8 +110,8 @@ func (r LegacyRecord) Import() (Mode, Setting) {
 		mode = ModeAgent
 	}
 	s := Setting{Policy: Policy(fold(r.Policy))}
-	if fold(r.Posture) != "" {
-		s.Posture, _ = ParsePosture(r.Posture)
+	if posture := cmp.Or(fold(r.Posture), fold(r.PermissionPosture)); posture != "" {
+		s.Posture, _ = ParsePosture(posture)
 	} else if r.AutoApprove || ImpliedPosture(r.Mode) != "" {
 		s.Posture = PostureFullAccess
 	}

@@ -35,27 +35,41 @@ type storeShelf struct {
 func (s *storeShelf) load(ctx context.Context, id string) (entry, error) {
 	// A waking session enters our collection before it leaves the mirror, so in
 	// this order it is found in at least one.
-	shared, sharedErr := s.store.Get(ctx, store.ParkedSessions, id)
-	if sharedErr != nil && !errors.Is(sharedErr, sessioncore.ErrNotFound) {
-		return entry{}, fmt.Errorf("session %s: %w", id, sharedErr)
+	shared, err := s.find(ctx, store.ParkedSessions, id)
+	if err != nil {
+		return entry{}, err
+	}
+	own, err := s.find(ctx, records, id)
+	if err != nil {
+		return entry{}, err
 	}
 	var e entry
-	own, err := s.store.Get(ctx, records, id)
 	switch {
-	case err == nil:
-		if e, err = decodeRecord(own); err != nil {
-			return entry{}, err
+	case own.Value != nil:
+		if e, err = decodeRecord(own); err != nil || shared.Value == nil {
+			return e, err
 		}
-	case !errors.Is(err, sessioncore.ErrNotFound):
-		return entry{}, fmt.Errorf("session %s: %w", id, err)
-	case sharedErr != nil:
+	case shared.Value == nil:
 		return entry{}, notFound(id)
-	}
-	if sharedErr != nil {
-		return e, nil
+	default:
+		// Another program's session, unless it is ours and was removed just now.
+		if now, err := s.find(ctx, store.ParkedSessions, id); err != nil {
+			return entry{}, err
+		} else if now.Version != shared.Version {
+			return s.load(ctx, id)
+		}
 	}
 	err = e.merge(shared)
 	return e, err
+}
+
+// find returns the zero Record for one that does not exist.
+func (s *storeShelf) find(ctx context.Context, collection, id string) (store.Record, error) {
+	r, err := s.store.Get(ctx, collection, id)
+	if err != nil && !errors.Is(err, sessioncore.ErrNotFound) {
+		return r, fmt.Errorf("session %s: %w", id, err)
+	}
+	return r, nil
 }
 
 func (s *storeShelf) save(ctx context.Context, e entry, owner bool) error {
@@ -107,11 +121,11 @@ func (s *storeShelf) warn(ctx context.Context, id string, err error) {
 // remove clears the mirror first, or a crash would leave the session to be
 // adopted anew, without its budget.
 func (s *storeShelf) remove(ctx context.Context, id string) error {
-	_, err := s.store.Get(ctx, store.ParkedSessions, id)
-	if err == nil {
+	shared, err := s.find(ctx, store.ParkedSessions, id)
+	if shared.Value != nil {
 		err = s.unmirror(ctx, id)
 	}
-	if err == nil || errors.Is(err, sessioncore.ErrNotFound) {
+	if err == nil {
 		_, err = s.store.Write(ctx, records, store.Write{ID: id, If: store.AnyVersion})
 	}
 	return err
