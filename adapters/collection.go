@@ -43,6 +43,8 @@ type recordFile interface {
 	load(c *collection, now sighting) error
 	// save stores changes that have been applied to c.rows.
 	save(c *collection, changes []*record) error
+	// unlisted counts what the file holds besides the rows.
+	unlisted() int
 	// forget makes the next load read the whole file.
 	forget()
 }

@@ -35,9 +35,12 @@ type journal struct {
 	end       int64  // after the last whole line
 	torn      bool   // something follows end
 	compactAt int64
+	skipped int // damaged lines
 }
 
 func (*journal) check(*record) error { return nil }
+
+func (j *journal) unlisted() int { return j.skipped }
 
 func (j *journal) forget() { *j = journal{} }
 
@@ -111,7 +114,7 @@ func (j *journal) replay(c *collection, rows *table.Table[*record], content []by
 	j.end += int64(len(whole))
 	j.torn = len(whole) < len(content)
 	if skipped > 0 {
-		c.damaged = true
+		c.damaged, j.skipped = true, j.skipped+skipped
 		c.warn("skipped damaged lines of a journal", "lines", skipped)
 	}
 }

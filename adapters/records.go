@@ -82,6 +82,17 @@ func (f *Files) Changes(ctx context.Context, name string, since store.Cursor) (c
 	return changes, err
 }
 
+// Unlisted implements [store.UnlistedCounter]. It counts a journal's damaged
+// lines, or a shared file's unknown top-level members and the items that have no
+// usable id of their own.
+func (f *Files) Unlisted(ctx context.Context, name string) (n int, err error) {
+	err = f.view(ctx, name, func(c *collection) error {
+		n = c.file.unlisted()
+		return nil
+	})
+	return n, err
+}
+
 // Write implements [store.Store]. In the shared collections, a value that its
 // file could not hold is refused: a memory whose "id" is not the record's, a
 // flag that is not true, or nesting beyond [MaxSharedDepth].

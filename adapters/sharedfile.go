@@ -34,6 +34,10 @@ func (s *sharedFile) check(r *record) error {
 	return nil
 }
 
+func (s *sharedFile) unlisted() int {
+	return len(s.frame.before) + len(s.frame.after) + len(s.frame.strays)
+}
+
 func (s *sharedFile) forget() { s.loaded = false }
 
 func (s *sharedFile) load(c *collection, _ sighting) error {

@@ -14,6 +14,8 @@
 // hand it to package host or to a concept. To write a backend, implement
 // [Store] and run package storetest against it.
 //
+// [Copy] moves everything from one backend to another.
+//
 // Store never gains a method. New powers are optional interfaces, such as
 // [Watcher].
 package store
