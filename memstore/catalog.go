@@ -100,12 +100,22 @@ func (c *catalog) search(text string, limit int, keep func(*Memory) bool) []hit 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.index == nil {
-		c.index = index.New[*Memory](c.rows.Len())
-		for r := range c.rows.All() {
-			r.Value.doc = c.index.Add(r.Value.memory, document(r.Value.memory))
-		}
+		c.buildIndex()
 	}
 	return c.index.Search(text, limit, keep)
+}
+
+func (c *catalog) buildIndex() {
+	rows := slices.Collect(c.rows.All())
+	memories := make([]*Memory, len(rows))
+	for i, r := range rows {
+		memories[i] = r.Value.memory
+	}
+	var docs []index.ID
+	c.index, docs = index.Build(memories, document)
+	for i, r := range rows {
+		r.Value.doc = docs[i]
+	}
 }
 
 func document(m *Memory) index.Document {

@@ -2,6 +2,7 @@ package memstore_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"testing"
 
@@ -34,6 +35,16 @@ func (set labelledSet) recallSum(t *testing.T, s *memstore.Store) (sum float64) 
 	return sum
 }
 
+// sample returns the ids and relevances that every tenth query recalls.
+func (set labelledSet) sample(t *testing.T, s *memstore.Store) (ranking []string) {
+	for i := 0; i < len(set.Queries); i += 10 {
+		for _, m := range recall(t, s, memstore.Query{Text: set.Queries[i].Query}) {
+			ranking = append(ranking, fmt.Sprint(m.ID, " ", m.Relevance))
+		}
+	}
+	return ranking
+}
+
 func TestRecallQuality(t *testing.T) {
 	for file, threshold := range map[string]float64{"locomo-half.json": 0.60, "cmrc2018-trial.json": 0.99} {
 		t.Run(file, func(t *testing.T) {
@@ -53,8 +64,9 @@ func TestRecallQuality(t *testing.T) {
 				require.NoError(t, err)
 
 				sum := set.recallSum(t, batch)
-				assert.Equal(t, sum, set.recallSum(t, oneByOne), "added one by one")
-				assert.Equal(t, sum, set.recallSum(t, memstore.New(memstore.Options{Store: backing})), "reopened")
+				want := set.sample(t, batch)
+				assert.Equal(t, want, set.sample(t, oneByOne), "added one by one")
+				assert.Equal(t, want, set.sample(t, memstore.New(memstore.Options{Store: backing})), "reopened")
 				t.Logf("%s: %.3f", set.Name, sum/float64(len(set.Queries)))
 				total, queries = total+sum, queries+float64(len(set.Queries))
 			}

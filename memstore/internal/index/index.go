@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 	"sync"
-
-	"github.com/sessioncore/sessioncore/memstore/internal/words"
 )
 
 // An ID names a document in its index.
@@ -45,13 +43,12 @@ type corpus struct {
 	docs  []doc  // by ID
 	terms []term // by termID
 
-	vocabulary vocabulary
+	vocabulary *vocabulary
 	threads    map[Thread]*ID // the last document of each
 
 	count      int // of live documents
 	length     int // the sum of their lengths
 	live, dead int // the sizes of the live and of the removed documents
-	buffer     []termID
 }
 
 // A link is a document's place in its thread, and its length without stop words.
@@ -83,25 +80,14 @@ type posting struct {
 	count int32
 }
 
-// New returns an empty index with room for size documents.
-func New[V any](size int) *Index[V] {
-	return &Index[V]{
-		values: make([]V, 1, size+1),
-		corpus: corpus{
-			links:      make([]link, 1, size+1),
-			docs:       make([]doc, 1, size+1),
-			vocabulary: newVocabulary(),
-			threads:    map[Thread]*ID{},
-		},
-	}
-}
-
 // Add puts a document at the end of its thread.
-func (x *Index[V]) Add(value V, d Document) ID {
-	last := x.threads[d.Thread]
+func (x *Index[V]) Add(value V, d Document) ID { return x.add(value, x.vocabulary.analyze(d)) }
+
+func (x *Index[V]) add(value V, d analysis) ID {
+	last := x.threads[d.thread]
 	if last == nil {
 		last = new(ID)
-		x.threads[d.Thread] = last
+		x.threads[d.thread] = last
 	}
 	x.values = append(x.values, value)
 	return x.insert(d, link{prev: *last}, doc{order: ID(len(x.docs)), last: last})
@@ -112,7 +98,7 @@ func (x *Index[V]) Replace(old ID, value V, d Document) ID {
 	place, was := x.links[old], x.docs[old]
 	x.Remove(old)
 	x.values = append(x.values, value)
-	return x.insert(d, place, was)
+	return x.insert(x.vocabulary.analyze(d), place, was)
 }
 
 // Remove takes a document out. Its postings stay until the index is rebuilt.
@@ -137,14 +123,16 @@ func (x *Index[V]) Remove(id ID) {
 // a new one then costs no more than those removals did.
 func (x *Index[V]) Wasteful() bool { return x.dead > x.live }
 
-func (c *corpus) insert(source Document, l link, d doc) ID {
+func (c *corpus) insert(source analysis, l link, d doc) ID {
 	id := ID(len(c.docs))
-	d.terms, l.length = c.analyze(source)
-	d.priority = source.Priority
+	d.terms, d.priority, l.length = source.terms, source.priority, source.length
 	c.links, c.docs = append(c.links, l), append(c.docs, d)
 	c.join(l.prev, id, d.last)
 	c.join(id, l.next, d.last)
 	for _, t := range d.terms {
+		if int(t) == len(c.terms) {
+			c.terms = append(c.terms, term{minLength: math.MaxInt32})
+		}
 		c.terms[t].post(id, l.length)
 	}
 	c.count++
@@ -178,25 +166,4 @@ func (t *term) post(id ID, length int32) {
 	t.postings = append(t.postings, posting{id, 1})
 	t.addedTo, t.maxCount, t.minLength = id, max(t.maxCount, 1), min(t.minLength, length)
 	t.docs++
-}
-
-func (c *corpus) analyze(d Document) (terms []termID, length int32) {
-	c.buffer = c.buffer[:0]
-	read := func(text string) {
-		for word := range words.OfText(text) {
-			t := c.vocabulary.learn(word)
-			if int(t.term) == len(c.terms) {
-				c.terms = append(c.terms, term{minLength: math.MaxInt32})
-			}
-			c.buffer = append(c.buffer, t.term)
-			if !t.stop {
-				length++
-			}
-		}
-	}
-	read(d.Text)
-	for _, label := range d.Labels {
-		read(label)
-	}
-	return append(terms, c.buffer...), max(length, 1)
 }

@@ -81,7 +81,7 @@ func TestPrunedSearchEqualsScoringEverything(t *testing.T) {
 			}
 			return words
 		}
-		x := index.New[int](0)
+		x, _ := index.Build[int](nil, nil)
 		var entries []entry
 		for step := range 400 {
 			doc := index.Document{

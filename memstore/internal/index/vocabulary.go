@@ -1,6 +1,7 @@
 package index
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/sessioncore/sessioncore/memstore/internal/words"
@@ -22,10 +23,12 @@ type vocabulary struct {
 	// those lookups are the largest cost of indexing.
 	short map[uint64]token
 	long  map[string]token
+
+	buffer []termID
 }
 
-func newVocabulary() vocabulary {
-	return vocabulary{map[string]termID{}, map[uint64]token{}, map[string]token{}}
+func newVocabulary() *vocabulary {
+	return &vocabulary{terms: map[string]termID{}, short: map[uint64]token{}, long: map[string]token{}}
 }
 
 // pack returns a short word as a number. No word holds a zero byte.
@@ -77,4 +80,31 @@ func (v *vocabulary) learn(word string) token {
 		v.long[word] = t
 	}
 	return t
+}
+
+// An analysis is a document with its words turned into terms.
+type analysis struct {
+	thread   Thread
+	priority float64
+	terms    []termID
+	length   int32 // without stop words, but at least 1
+}
+
+func (v *vocabulary) analyze(d Document) analysis {
+	var length int32
+	v.buffer = v.buffer[:0]
+	read := func(text string) {
+		for word := range words.OfText(text) {
+			t := v.learn(word)
+			v.buffer = append(v.buffer, t.term)
+			if !t.stop {
+				length++
+			}
+		}
+	}
+	read(d.Text)
+	for _, label := range d.Labels {
+		read(label)
+	}
+	return analysis{d.Thread, d.Priority, slices.Clone(v.buffer), max(length, 1)}
 }
