@@ -24,11 +24,14 @@ const (
 
 // ParsePosture reads a posture's wire spelling, config spelling or label.
 func ParsePosture(s string) (Posture, error) {
-	switch p := Posture(strings.NewReplacer("-", "_", " ", "_").Replace(fold(s))); p {
-	case PostureAsk, PostureAutoReview, PostureFullAccess:
+	if p := Posture(strings.NewReplacer("-", "_", " ", "_").Replace(fold(s))); p.known() {
 		return p, nil
 	}
 	return "", fmt.Errorf("posture %q: %w: want ask, auto-review or full-access", s, sessioncore.ErrInvalid)
+}
+
+func (p Posture) known() bool {
+	return p == PostureAsk || p == PostureAutoReview || p == PostureFullAccess
 }
 
 // ConfigName returns the posture's spelling in configuration files and flags.
@@ -59,7 +62,7 @@ func (s Setting) Check() error {
 	if s.Policy != "" && s.Policy != s.Policy.OrStrict() {
 		return fmt.Errorf("policy %q: %w: want strict, trusted or autopilot", s.Policy, sessioncore.ErrInvalid)
 	}
-	if p, _ := ParsePosture(string(s.Posture)); p != s.Posture {
+	if s.Posture != "" && !s.Posture.known() {
 		return fmt.Errorf("posture %q: %w: want ask, auto_review or full_access", s.Posture, sessioncore.ErrInvalid)
 	}
 	return nil

@@ -40,7 +40,7 @@ func TestMoves(t *testing.T) {
 }
 
 func TestTheMeterSkipsParkedTimeAndClockSteps(t *testing.T) {
-	at := func(minutes time.Duration) time.Time { return epoch.Add(minutes * time.Minute) }
+	at := func(minutes int) time.Time { return epoch.Add(time.Duration(minutes) * time.Minute) }
 	h, err := session.NewHandle("coder", at(0))
 	require.NoError(t, err)
 	assert.Regexp(t, `^sess_[0-9a-f]{16}$`, h.ID)

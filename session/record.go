@@ -59,11 +59,11 @@ func (e *entry) merge(shared store.Record) error {
 	e.shared = true
 	var h Handle
 	err := json.Unmarshal(shared.Value, &h)
-	switch foreign := e.version == store.Absent; {
-	case foreign && err != nil:
+	switch foreign, damaged := e.version == store.Absent, err != nil; {
+	case foreign && damaged:
 		return fmt.Errorf("parked session %s: %w: %w", shared.ID, sessioncore.ErrCorrupt, err)
 	case foreign:
-	case err != nil, e.Status == StatusRunning, e.Status == StatusClosed:
+	case damaged, e.Status == StatusRunning, e.Status == StatusClosed:
 		return nil
 	case !h.StatusEnteredAt.After(e.StatusEnteredAt):
 		if e.Status == StatusParked {
