@@ -57,13 +57,17 @@ func decodeRecord(stored store.Record) (entry, error) {
 // Otherwise it is our own copy, or one that a crash left behind.
 func (e *entry) merge(shared store.Record) error {
 	e.shared = true
+	foreign := e.version == store.Absent
 	var h Handle
-	err := json.Unmarshal(shared.Value, &h)
-	switch foreign, damaged := e.version == store.Absent, err != nil; {
-	case foreign && damaged:
-		return fmt.Errorf("parked session %s: %w: %w", shared.ID, sessioncore.ErrCorrupt, err)
+	if err := json.Unmarshal(shared.Value, &h); err != nil {
+		if foreign {
+			return fmt.Errorf("parked session %s: %w: %w", shared.ID, sessioncore.ErrCorrupt, err)
+		}
+		h = e.Handle // our record is all that can be read
+	}
+	switch {
 	case foreign:
-	case damaged, e.Status == StatusRunning, e.Status == StatusClosed:
+	case e.Status == StatusRunning, e.Status == StatusClosed:
 		return nil
 	case !h.StatusEnteredAt.After(e.StatusEnteredAt):
 		if e.Status == StatusParked {
