@@ -9,6 +9,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/sessioncore/sessioncore"
+	"github.com/sessioncore/sessioncore/approval/shellrisk"
 )
 
 // A Rule picks calls that need an approved plan. A call has to meet every
@@ -17,8 +18,8 @@ type Rule struct {
 	// Tool is a tool's name, in any case.
 	Tool string `json:"tool,omitempty"`
 	// Pattern, such as "rm -rf", is matched against each program that the
-	// argument "command" runs, as package shellrisk matches its rules. A command
-	// that cannot be parsed matches.
+	// argument "command" runs, by [shellrisk.Match]. A command whose programs
+	// cannot all be known matches.
 	Pattern string `json:"pattern,omitempty"`
 	// PathPattern, such as "src/core/**", is matched against the cleaned "path"
 	// or "file_path" argument, both absolute and relative to [Call.Workspace].
@@ -65,7 +66,8 @@ func (r Rule) matches(call Call) bool {
 }
 
 func (r Rule) matchesCommand(command string) bool {
-	return command != ""
+	commands, complete := shellrisk.Commands(command)
+	return !complete || slices.ContainsFunc(commands, func(argv []string) bool { return shellrisk.Match(r.Pattern, argv) })
 }
 
 func (r Rule) matchesPath(workspace, path string) bool {
