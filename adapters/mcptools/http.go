@@ -1,0 +1,55 @@
+package mcptools
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/sessioncore/sessioncore"
+	"github.com/sessioncore/sessioncore/customize"
+)
+
+func httpTransport(server customize.Server, base http.RoundTripper) (mcp.Transport, error) {
+	endpoint, err := url.Parse(server.URL)
+	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" {
+		// The URL may hold a secret, so the error leaves it out.
+		return nil, fmt.Errorf("%w: the URL is not an http or https address", sessioncore.ErrInvalid)
+	}
+	return &mcp.StreamableClientTransport{
+		Endpoint:   server.URL,
+		HTTPClient: &http.Client{Transport: originTransport{base, endpoint, maps.Clone(server.Headers)}},
+		// Nothing here listens for the server's own messages.
+		DisableStandaloneSSE: true,
+		MaxEventSize:         MaxMessageSize,
+	}, nil
+}
+
+// originTransport adds the configured headers and bounds responses. Headers and
+// arguments are meant for the server that was trusted, so it follows no redirect
+// to another.
+type originTransport struct {
+	base    http.RoundTripper
+	origin  *url.URL
+	headers map[string]string
+}
+
+func (t originTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.URL.Scheme != t.origin.Scheme || req.URL.Host != t.origin.Host {
+		if req.Body != nil {
+			_ = req.Body.Close()
+		}
+		return nil, fmt.Errorf("%w: the server redirects to %s://%s", sessioncore.ErrDenied, req.URL.Scheme, req.URL.Host)
+	}
+	req = req.Clone(req.Context())
+	for name, value := range t.headers {
+		req.Header.Set(name, value)
+	}
+	resp, err := t.base.RoundTrip(req)
+	if err == nil {
+		resp.Body = http.MaxBytesReader(nil, resp.Body, MaxMessageSize)
+	}
+	return resp, err
+}
