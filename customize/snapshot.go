@@ -69,7 +69,11 @@ func (c *core) gather(record sessionRecord, host hostRecord, tools clientTools) 
 	}
 	for _, dir := range c.opts.PluginDirs {
 		scan := c.cache.get(place{dir, layoutPlugin})
-		s.addPlugin(scan, Item{ID: "plugin:" + string(scan.folder.manifest.Name), Tier: TierDisk}, true)
+		id := "plugin:" + string(scan.folder.manifest.Name)
+		if s.ids[id] {
+			s.problems = append(s.problems, Problem{Path: dir, Message: "left out: an earlier plugin has the id " + id})
+		}
+		s.addPlugin(scan, Item{ID: id, Tier: TierDisk}, true)
 	}
 	for _, root := range s.roots {
 		if root != c.opts.Home {
