@@ -6,15 +6,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/sessioncore/sessioncore/internal/realpath"
 )
 
 const (
-	// maxLinks is more links than any system follows in one path.
-	maxLinks = 255
 	// maxDirs is the most working directories that one line is rated in.
 	maxDirs = 64
-	// maxPathBytes is longer than any path that a system opens.
-	maxPathBytes = 4096
 
 	harmlessDevices = "/dev/null /dev/stdin /dev/stdout /dev/stderr /dev/fd/1 /dev/fd/2 " + pipePath
 	networkDevices  = "/dev/tcp/* /dev/udp/*"
@@ -35,7 +33,7 @@ type judge struct {
 
 func newJudge(root string) *judge {
 	if abs, err := filepath.Abs(root); err == nil {
-		root = resolve(abs, abs)
+		root = realpath.Resolve(abs, abs)
 	}
 	return &judge{root: root, dirs: []string{root}}
 }
@@ -48,7 +46,7 @@ func (j *judge) enter(dir string) {
 	}
 	j.read(dir)
 	for i, from := range j.dirs {
-		to := resolve(from, dir)
+		to := realpath.Resolve(from, dir)
 		if _, err := os.Stat(to); (err == nil || i == len(j.dirs)-1) && !slices.Contains(j.dirs, to) {
 			j.dirs = append(j.dirs, to)
 		}
@@ -105,7 +103,7 @@ func (j *judge) eachPath(word string, rate func(dir, path string)) {
 
 // glob returns the paths inside the workspace that a word may expand to.
 func (j *judge) glob(dir, word string) []string {
-	if !hasGlob(word) || !within(j.root, resolve(dir, word)) {
+	if !hasGlob(word) || !within(j.root, realpath.Resolve(dir, word)) {
 		return nil
 	}
 	pattern := strings.ReplaceAll(word, "[!", "[^")
@@ -122,13 +120,13 @@ func (j *judge) glob(dir, word string) []string {
 }
 
 func (j *judge) readFile(dir, path string) {
-	if !within(j.root, resolve(dir, path)) {
+	if !within(j.root, realpath.Resolve(dir, path)) {
 		j.medium(fmt.Sprintf("it reads %.200q, outside the workspace", path))
 	}
 }
 
 func (j *judge) writeFile(dir, path string) {
-	target := resolve(dir, path)
+	target := realpath.Resolve(dir, path)
 	switch {
 	case j.runsByItself(path, target):
 		j.high(fmt.Sprintf("it writes %.200q, which can later run by itself", path))
@@ -142,31 +140,6 @@ func (j *judge) writeFile(dir, path string) {
 }
 
 const systemPaths = "/ /dev/* /etc /etc/* /private/etc/* /proc/* /sys/* /boot/* /bin/* /sbin/* /lib/* /usr /usr/* /var/spool/*"
-
-// resolve returns where path leads from dir, which holds no link. Unlike
-// filepath.EvalSymlinks it also follows a link to a file that is yet to be made.
-func resolve(dir, path string) string {
-	links := 0
-	var follow func(at, path string) string
-	follow = func(at, path string) string {
-		if volume := filepath.VolumeName(path); volume != "" || strings.HasPrefix(filepath.ToSlash(path), "/") {
-			at, path = volume+string(filepath.Separator), path[len(volume):]
-		}
-		if len(path) > maxPathBytes {
-			return filepath.Join(at, path)
-		}
-		for part := range strings.SplitSeq(filepath.ToSlash(path), "/") {
-			next := filepath.Join(at, part)
-			if target, err := os.Readlink(next); err == nil && links < maxLinks {
-				links++
-				next = follow(at, target)
-			}
-			at = next
-		}
-		return at
-	}
-	return follow(dir, path)
-}
 
 func within(dir, path string) bool {
 	rel, err := filepath.Rel(dir, path)

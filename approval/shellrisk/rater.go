@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sessioncore/sessioncore"
+	"github.com/sessioncore/sessioncore/internal/realpath"
 )
 
 // Options configure a [Rater].
@@ -84,7 +85,7 @@ func (r *Rater) ReadPath(path string) sessioncore.Rating {
 func (r *Rater) WritePath(path string) sessioncore.Rating {
 	j := newJudge(r.opts.Root)
 	j.writeFile(j.root, path)
-	j.WorkspaceEdit = j.Risk == sessioncore.RiskMedium && within(j.root, resolve(j.root, path))
+	j.WorkspaceEdit = j.Risk == sessioncore.RiskMedium && within(j.root, realpath.Resolve(j.root, path))
 	return sessioncore.Rating(j.verdict)
 }
 

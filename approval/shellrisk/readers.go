@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sessioncore/sessioncore/internal/realpath"
 )
 
 // A reader is a program that changes nothing, unless an option says so.
@@ -121,7 +123,7 @@ func (j *judge) readExpansions(word string) {
 	}
 	folder, _ := path.Split(word[:wild])
 	for _, dir := range j.dirs {
-		if _, err := os.Stat(resolve(dir, folder)); err == nil || strings.HasPrefix(folder, "~") {
+		if _, err := os.Stat(realpath.Resolve(dir, folder)); err == nil || strings.HasPrefix(folder, "~") {
 			j.read(folder)
 			j.read(j.glob(dir, word)...)
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/sessioncore/sessioncore/internal/realpath"
 )
 
 // selfRunning lists, at any depth, the files and folders from which git, an
@@ -66,7 +68,7 @@ func (j *judge) linkedSelfRunning() []string {
 		names = append(names, ".git/hooks/"+hook.Name())
 	}
 	for _, name := range names {
-		if target := resolve(j.root, name); target != filepath.Join(j.root, name) {
+		if target := realpath.Resolve(j.root, name); target != filepath.Join(j.root, name) {
 			j.linked = append(j.linked, target)
 		}
 	}
@@ -75,7 +77,7 @@ func (j *judge) linkedSelfRunning() []string {
 
 // inPlugin reports whether target lies in a plugin folder below the workspace.
 func (j *judge) inPlugin(target string) bool {
-	if len(target) > maxPathBytes {
+	if len(target) > realpath.MaxBytes {
 		return false
 	}
 	for dir := filepath.Dir(target); dir != j.root && within(j.root, dir); dir = filepath.Dir(dir) {

@@ -1,0 +1,91 @@
+package workspace
+
+import (
+	"maps"
+	"slices"
+)
+
+// A Call names one tool call.
+type Call struct{ TurnID, CallID string }
+
+// A span is a stretch of time in which tool calls ran.
+type span struct{ before, after record }
+
+// bounds are the snapshots around the calls of some turns.
+type bounds struct {
+	// spans are in order. Calls that overlap share one, since their changes
+	// cannot be told apart.
+	spans []span
+	// whole holds the calls that have both snapshots, with the last such pair.
+	whole map[Call]span
+	// noPre and noPost hold the only snapshot of the other calls.
+	noPre, noPost map[Call]record
+	// written are the paths that calls are known to have written.
+	written []writtenPath
+}
+
+type writtenPath struct {
+	path string
+	call span
+}
+
+func (w *Workspace) boundsOf(turnIDs ...string) bounds {
+	b := bounds{whole: map[Call]span{}, noPre: map[Call]record{}, noPost: map[Call]record{}}
+	var start record
+	running := map[Call]int{} // some models give several calls one id
+	for _, r := range w.catalog.records {
+		if !r.boundsCall() || !slices.Contains(turnIDs, r.Turn) {
+			continue
+		}
+		call := Call{r.Turn, r.Call}
+		switch {
+		case r.Label == LabelTool:
+			if len(running) == 0 {
+				start = r
+			}
+			if running[call]++; running[call] == 1 {
+				b.noPost[call] = r
+			}
+		case running[call] == 0:
+			b.noPre[call] = r
+		default:
+			b.whole[call] = span{b.noPost[call], r}
+			for _, path := range r.Paths {
+				b.written = append(b.written, writtenPath{path, b.whole[call]})
+			}
+			if running[call]--; running[call] == 0 {
+				delete(running, call)
+				delete(b.noPost, call)
+			}
+			if len(running) == 0 {
+				b.spans = append(b.spans, span{start, r})
+			}
+		}
+	}
+	return b
+}
+
+// netSteps returns, sorted, each path's change from before the first span that
+// touched it to after the last. mixed holds the paths that something else
+// changed between two such spans.
+func (w *Workspace) netSteps(spans []span) (steps []step, mixed map[string]bool, err error) {
+	net, mixed := map[string]step{}, map[string]bool{}
+	for _, sp := range spans {
+		steps, err := w.objects.diff("", sp.before.top(), sp.after.top())
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, s := range steps {
+			if s.From.Kind == kindUnseen || s.To.Kind == kindUnseen {
+				continue
+			}
+			if earlier, ok := net[s.Path]; ok {
+				mixed[s.Path] = mixed[s.Path] || earlier.To != s.From
+				s.From = earlier.From
+			}
+			net[s.Path] = s
+		}
+	}
+	maps.DeleteFunc(net, func(_ string, s step) bool { return s.From == s.To })
+	return slices.SortedFunc(maps.Values(net), byPath), mixed, nil
+}

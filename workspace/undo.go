@@ -1,0 +1,103 @@
+package workspace
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+)
+
+// An UndoRequest names the turns whose changes to take back.
+type UndoRequest struct {
+	TurnIDs []string
+	// Calls are those calls of the turns that ran and could change files. If one
+	// lacks its snapshots, Undo refuses. A turn without such calls has nothing
+	// to restore.
+	Calls []Call
+	// DryRun makes every check and gives the result, and changes no file.
+	DryRun bool
+}
+
+// Undo restores the bytes and modes of the paths that the turns' tool calls
+// changed, and of no others. If someone else has changed one of them, between
+// the calls or since, or the snapshots do not tell the whole story, it returns
+// a [RefusedError] and changes nothing.
+func (w *Workspace) Undo(ctx context.Context, req UndoRequest) (result Result, err error) {
+	err = w.exclusive(ctx, func() error {
+		spans, err := w.undoSpans(req)
+		if err != nil {
+			return err
+		}
+		done, mixed, err := w.netSteps(spans)
+		if err != nil || len(done) == 0 {
+			result = summarise(nil, req.DryRun)
+			return err
+		}
+		now, err := w.scan(ctx, done)
+		if err != nil {
+			return err
+		}
+		steps, err := reverse(done, mixed, now.top)
+		if err == nil {
+			result, err = w.restore(ctx, now, steps, req.DryRun)
+		}
+		return err
+	})
+	return result, err
+}
+
+// undoSpans returns the spans of a request, if they cover all that its calls did.
+func (w *Workspace) undoSpans(req UndoRequest) ([]span, error) {
+	turns := slices.Clone(req.TurnIDs)
+	for _, call := range req.Calls {
+		turns = append(turns, call.TurnID)
+	}
+	slices.Sort(turns)
+	turns = slices.Compact(turns)
+	pruned, err := w.prunedTurns()
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(pruned, func(turn string) bool { return slices.Contains(turns, turn) }) {
+		return nil, refuse(RefusalRestorePointPruned)
+	}
+	b := w.boundsOf(turns...)
+	unbounded := func(call Call) bool { _, ok := b.whole[call]; return !ok }
+	if len(b.noPre)+len(b.noPost) > 0 || slices.ContainsFunc(req.Calls, unbounded) {
+		return nil, refuse(RefusalRestorePointUnavailable)
+	}
+	var unseen []string
+	for _, written := range b.written {
+		for _, r := range []record{written.call.before, written.call.after} {
+			s, err := w.objects.lookup(r.top(), written.path)
+			if err != nil {
+				return nil, err
+			}
+			if s.Kind == kindUnseen || filepath.IsAbs(written.path) {
+				unseen = append(unseen, written.path)
+			}
+		}
+	}
+	if len(unseen) > 0 {
+		return nil, refuse(RefusalPathNotSnapshotted, unseen...)
+	}
+	return b.spans, nil
+}
+
+// reverse returns the steps that take back done, given the workspace now.
+func reverse(done []step, mixed map[string]bool, now *node) ([]step, error) {
+	var steps []step
+	var changed []string
+	for _, s := range done {
+		switch current := now.find(s.Path).State.own(); {
+		case current == s.From: // it has been undone already
+		case current != s.To || mixed[s.Path]:
+			changed = append(changed, s.Path)
+		default:
+			steps = append(steps, step{s.Path, current, s.From})
+		}
+	}
+	if len(changed) > 0 {
+		return nil, refuse(RefusalWorkspaceChanged, changed...)
+	}
+	return steps, nil
+}
