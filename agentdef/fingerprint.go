@@ -25,11 +25,11 @@ func (d *Definition) Fingerprint() string {
 	})
 	data, _ := jsonx.Marshal(struct { // Strings always encode.
 		Name         string   `json:"name"`
-		SystemPrompt *string  `json:"systemPrompt"`
+		SystemPrompt string   `json:"systemPrompt"`
 		Model        *string  `json:"model"`
 		Category     *string  `json:"category"`
 		Tools        []string `json:"tools"`
-	}{d.spec.Name, orNull(d.spec.SystemPrompt), orNull(d.spec.Model), orNull(d.spec.Category), names})
+	}{d.spec.Name, d.spec.SystemPrompt, orNull(d.spec.Model), orNull(d.spec.Category), names})
 
 	// Go escapes the line and paragraph separators; JavaScript does not.
 	text := strings.NewReplacer(`\\`, `\\`, `\u2028`, "\u2028", `\u2029`, "\u2029").Replace(string(data))

@@ -26,7 +26,7 @@ func (e *SyntaxError) Unwrap() error { return sessioncore.ErrInvalid }
 
 var (
 	yamlError  = regexp.MustCompile(`line (\d+): (.*)`)
-	plainField = regexp.MustCompile(`^([\w-]+:)[ \t]+([^\s"'|>#&].*)$`)
+	plainField = regexp.MustCompile(`^([\w-]+:)[ \t]+([^\s|>#&].*)$`)
 	globItem   = regexp.MustCompile(`^(\s*-)[ \t]+(\*.*)$`)
 )
 
@@ -81,12 +81,13 @@ func locate(err error, fallbackLine int) *SyntaxError {
 // such as "description: Use when: testing" and "- *.go". Lines keep their numbers.
 func quoteLooseValues(lines []string) []string {
 	lines = slices.Clone(lines)
-	for start, end := 0, 0; start < len(lines); start = end {
-		end = start + 1
+	for start := 0; start < len(lines); {
+		end := start + 1
 		for end < len(lines) && (lines[end] == "" || strings.ContainsAny(lines[end][:1], " \t-")) {
 			end++
 		}
 		field := lines[start:end]
+		start = end
 		if _, err := parseYAML(field); err == nil {
 			continue
 		}

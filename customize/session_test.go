@@ -98,7 +98,7 @@ func TestBurstCausesOneRebuildAndAFailedOneIsRetried(t *testing.T) {
 	assert.Equal(t, "b", turn(t, m, "s").set.Tools[0].Name)
 
 	require.NoError(t, s.RemoveClient(ctx, "c"))
-	during = func() error { m.Release("s"); return nil }
+	during = func() error { return m.Remove(ctx, "s") }
 	released := turn(t, m, "s")
 	assert.Empty(t, released.set.Tools)
 	assert.EqualValues(t, 1, released.closed.Load(), "released during its build")

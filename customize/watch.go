@@ -166,7 +166,8 @@ func (c *core) watch(ctx context.Context, rewatch <-chan struct{}) {
 		hurry := false
 		select {
 		case <-ctx.Done():
-		case <-failures: // Events were lost.
+		case err := <-failures:
+			c.opts.Logger.Warn("file events may have been lost", "error", err)
 			hurry = true
 		case <-rewatch:
 			hurry = true

@@ -76,7 +76,7 @@ func newServer() *mcp.Server {
 		}
 		go func() {
 			for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-				defer func() { _ = conn.Close() }() //nolint:gocritic // Each stays open until the process ends.
+				defer func() { _ = conn.Close() }() // Each stays open until the process ends.
 			}
 		}()
 		return text(listener.Addr().String())
