@@ -31,8 +31,8 @@ func (c *cursor) intact(ctx context.Context, s store.Store, log store.LogInfo) (
 }
 
 // advance passes the lines after the cursor to visit, until that returns false.
-// An event comes with the place where it starts; a bad line comes as a Damage.
-func (c *cursor) advance(ctx context.Context, s store.Store, id string, visit func(Event, Damage) bool) error {
+// Each comes with the place where it starts, and with its event or its damage.
+func (c *cursor) advance(ctx context.Context, s store.Store, id string, visit func(store.Position, Event, error) bool) error {
 	var last store.Entry
 	defer func() {
 		if last.Next > 0 {
@@ -47,7 +47,7 @@ func (c *cursor) advance(ctx context.Context, s store.Store, id string, visit fu
 		if !errors.Is(entry.Damage, store.ErrTorn) {
 			last, c.next, c.chained = entry, entry.Next, damage == nil && startsWith(r.hash, '"')
 		}
-		if !errors.Is(damage, errBlank) && !visit(r.Event, Damage{entry.Start, damage}) {
+		if !errors.Is(damage, errBlank) && !visit(entry.Start, r.Event, damage) {
 			break
 		}
 	}
@@ -80,11 +80,11 @@ func (f *follower) catchUp(ctx context.Context, s store.Store, log store.LogInfo
 	// A torn line is read again.
 	f.skipped = slices.DeleteFunc(f.skipped, func(d Damage) bool { return d.Offset >= f.next })
 	f.stamp = ""
-	err = f.advance(ctx, s, log.ID, func(e Event, at Damage) bool {
-		if at.Cause != nil {
-			f.skipped = append(f.skipped, at)
+	err = f.advance(ctx, s, log.ID, func(at store.Position, e Event, damage error) bool {
+		if damage != nil {
+			f.skipped = append(f.skipped, Damage{at, damage})
 		} else {
-			add(e, at.Offset)
+			add(e, at)
 		}
 		return true
 	})

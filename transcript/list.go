@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
 	"slices"
 	"time"
 
@@ -28,6 +30,8 @@ type Info struct {
 	ForkedFrom Origin
 	// Skipped counts the damaged lines.
 	Skipped int
+	// Error says why a listed transcript could not be read at all.
+	Error string
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -40,7 +44,8 @@ func (i Info) MarshalJSON() ([]byte, error) {
 		Updated      string `json:"updated_at"`
 		ForkedFrom   Origin `json:"forked_from,omitzero"`
 		Skipped      int    `json:"skipped_lines,omitempty"`
-	}{i.ID, i.Header, i.MessageCount, isoTime(i.Created), isoTime(i.Updated), i.ForkedFrom, i.Skipped})
+		Error        string `json:"error,omitempty"`
+	}{i.ID, i.Header, i.MessageCount, isoTime(i.Created), isoTime(i.Updated), i.ForkedFrom, i.Skipped, i.Error})
 }
 
 func isoTime(t time.Time) string {
@@ -80,6 +85,10 @@ func (s *Store) List(ctx context.Context, f Filter) ([]Info, error) {
 type overview struct {
 	Info
 	usage tally
+}
+
+func newOverview(id string) overview {
+	return overview{Info: Info{ID: id, Header: Header{Title: DefaultTitle}}}
 }
 
 func (o *overview) add(e Event, _ store.Position) {
@@ -128,8 +137,8 @@ func (s *Store) refresh(ctx context.Context, log store.LogInfo) (overview, error
 	if d.stamp != "" && d.stamp == log.Stamp {
 		return d.overview, nil
 	}
-	d.skipped, d.usage = slices.Clone(d.skipped), d.usage.clone()
-	reset := func() { d.overview = overview{Info: Info{ID: log.ID, Header: Header{Title: DefaultTitle}}} }
+	d.skipped, d.usage = slices.Clone(d.skipped), maps.Clone(d.usage)
+	reset := func() { d.overview = newOverview(log.ID) }
 	if err := d.catchUp(ctx, s.store, log, reset, d.add); err != nil {
 		return overview{}, wrap(log.ID, err)
 	}
@@ -159,10 +168,13 @@ func (s *Store) overviews(ctx context.Context, f Filter) ([]overview, error) {
 	all := make([]overview, 0, len(logs))
 	for _, log := range logs {
 		o, err := s.refresh(ctx, log)
-		if errors.Is(err, sessioncore.ErrNotFound) {
+		switch {
+		case errors.Is(err, sessioncore.ErrNotFound):
 			continue // It was removed meanwhile.
-		}
-		if err != nil {
+		case errors.Is(err, sessioncore.ErrCorrupt), errors.Is(err, fs.ErrPermission):
+			o = newOverview(log.ID) // One bad file must not hide the others.
+			o.Error = err.Error()
+		case err != nil:
 			return nil, err
 		}
 		all = append(all, o)

@@ -105,9 +105,9 @@ func (t *tail) look(ctx context.Context) error {
 	if !intact {
 		t.cursor = cursor{}
 	}
-	return t.advance(ctx, t.store, t.id, func(e Event, at Damage) bool {
-		if at.Cause != nil {
-			t.warn(ctx, t.id, at)
+	return t.advance(ctx, t.store, t.id, func(at store.Position, e Event, damage error) bool {
+		if damage != nil {
+			t.warn(ctx, t.id, Damage{at, damage})
 		} else if t.keeps(e) {
 			t.stopped = !t.yield(e, nil)
 		}

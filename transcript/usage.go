@@ -3,7 +3,6 @@ package transcript
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/sessioncore/sessioncore/llm"
@@ -111,6 +110,8 @@ type SessionUsage struct {
 	ByModel []ModelUsage `json:"byModel"`
 	// Skipped counts the damaged lines, whose usage is missing.
 	Skipped int `json:"skippedLines,omitempty"`
+	// Error is that of [Info].
+	Error string `json:"error,omitempty"`
 }
 
 // GlobalUsage is the usage of many sessions.
@@ -151,13 +152,11 @@ func (s *Store) GlobalUsage(ctx context.Context, f Filter) (GlobalUsage, error) 
 
 func (o *overview) sessionUsage() SessionUsage {
 	total, rows := o.usage.report()
-	return SessionUsage{o.ID, total, rows, o.Skipped}
+	return SessionUsage{o.ID, total, rows, o.Skipped, o.Error}
 }
 
 // A tally holds usage by provider and model.
 type tally map[[2]string]ModelUsage
-
-func (t tally) clone() tally { return maps.Clone(t) }
 
 func (t *tally) add(row ModelUsage) {
 	if *t == nil {
