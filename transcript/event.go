@@ -144,7 +144,10 @@ func integer(value []byte) (int64, bool) {
 	if len(value) == 0 {
 		return 0, false
 	}
-	f, err := strconv.ParseFloat(string(bytes.Trim(value, `" `)), 64)
+	if value[0] == '"' {
+		value = bytes.Trim(value, `" `)
+	}
+	f, err := strconv.ParseFloat(string(value), 64)
 	if err == nil && f >= -1<<53 && f <= 1<<53 {
 		return int64(f), true
 	}

@@ -21,7 +21,7 @@ func Members(src []byte, visit func(key, value []byte)) error {
 	return s.end(s.object(func(key []byte) bool {
 		value, ok := s.value()
 		if ok {
-			visit(unquote(key), value)
+			visit(unquoteKey(key), value)
 		}
 		return ok
 	}))
@@ -171,7 +171,8 @@ func (s *scanner) digits() bool {
 func (s *scanner) quoted() bool {
 	for s.at++; ; {
 		s.at += plainRun(s.src[s.at:])
-		if s.word(`"`) {
+		if s.at < len(s.src) && s.src[s.at] == '"' {
+			s.at++
 			return true
 		}
 		_, size := escape(s.src[s.at:])

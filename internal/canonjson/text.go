@@ -26,6 +26,16 @@ func String(value []byte) string {
 	return string(unquote(value))
 }
 
+// unquoteKey is unquote, but quicker for a short ASCII text.
+func unquoteKey(quoted []byte) []byte {
+	for _, c := range quoted {
+		if c == '\\' || c >= utf8.RuneSelf {
+			return unquote(quoted)
+		}
+	}
+	return quoted[1 : len(quoted)-1]
+}
+
 func unquote(quoted []byte) []byte {
 	body := quoted[1 : len(quoted)-1]
 	if bytes.IndexByte(body, '\\') < 0 && utf8.Valid(body) {
