@@ -55,6 +55,13 @@ func (g *Group) Acked(ctx context.Context, agent string) (Cursor, error) {
 // moves backwards. Reading from [Group.Acked] and acknowledging afterwards
 // loses no message in a crash, though it may repeat one.
 func (g *Group) Ack(ctx context.Context, agent string, upTo Cursor) error {
+	end, err := g.end(ctx)
+	if err != nil {
+		return err
+	}
+	if upTo > end { // it would swallow messages that are yet to come
+		return fmt.Errorf("group %s: %w: cursor %d lies past the last message", g.ID(), sessioncore.ErrInvalid, upTo)
+	}
 	return g.update(ctx, func(r *record) error {
 		r.Acked[agent] = max(r.Acked[agent], upTo)
 		return r.check(agent)
@@ -105,4 +112,13 @@ func (g *Group) scan(ctx context.Context, agent string, after Cursor) ([]Message
 		}
 	}
 	return found, after, nil
+}
+
+// end returns the place after the last message.
+func (g *Group) end(ctx context.Context) (Cursor, error) {
+	log, err := g.opts.Store.Stat(ctx, messages, g.ID())
+	if errors.Is(err, sessioncore.ErrNotFound) {
+		return 0, nil
+	}
+	return Cursor(log.End), err
 }

@@ -3,7 +3,6 @@ package group
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"unicode/utf8"
@@ -102,8 +101,8 @@ func (g *Group) Add(ctx context.Context, m Member) (err error) {
 	if m.Relationship, err = ParseRelationship(string(cmp.Or(m.Relationship, RelationshipPeer))); err != nil {
 		return err
 	}
-	log, err := g.opts.Store.Stat(ctx, messages, g.ID())
-	if err != nil && !errors.Is(err, sessioncore.ErrNotFound) {
+	end, err := g.end(ctx)
+	if err != nil {
 		return err
 	}
 	return g.update(ctx, func(r *record) error {
@@ -117,7 +116,7 @@ func (g *Group) Add(ctx context.Context, m Member) (err error) {
 		}
 		r.Members = append(r.Members, m)
 		if m.AgentID != r.Parent {
-			r.Acked[m.AgentID] = Cursor(log.End)
+			r.Acked[m.AgentID] = end
 		}
 		return nil
 	})
