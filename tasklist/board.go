@@ -90,21 +90,17 @@ func (b *board) next(agent string) *node {
 // settled reports whether no task is ready or in progress.
 func (b *board) settled() bool { return len(b.open)+len(b.reserved)+len(b.claimed) == 0 }
 
-// ensure returns the node of id, making an empty one if there is none.
-func (b *board) ensure(id string) *node {
-	n := b.nodes[id]
-	if n == nil {
-		b.seq++
-		n = &node{seq: b.seq}
-		b.nodes[id] = n
-	}
+// add makes an empty node for a new id.
+func (b *board) add(id string) *node {
+	b.seq++
+	n := &node{seq: b.seq}
+	b.nodes[id] = n
 	return n
 }
 
 // put sets a task, whose dependencies are on the board, and appends entries to
 // its history.
-func (b *board) put(t *Task, token int64, entries ...HistoryEntry) *node {
-	n := b.ensure(t.ID)
+func (b *board) put(n *node, t *Task, token int64, entries ...HistoryEntry) {
 	b.dequeue(n)
 	if !slices.Equal(n.DependsOn, t.DependsOn) {
 		b.link(n, t.DependsOn)
@@ -124,7 +120,6 @@ func (b *board) put(t *Task, token int64, entries ...HistoryEntry) *node {
 			}
 		}
 	}
-	return n
 }
 
 func (b *board) remove(n *node) {

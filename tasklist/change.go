@@ -26,11 +26,13 @@ type change struct {
 	Token int64 `json:"token,omitempty"`
 	// Count is how many of the staged changes just before are restored.
 	Count int `json:"count,omitempty"`
+
+	node *node // that of the task, unless it is new
 }
 
 // revised starts the change to a task's next revision.
 func (n *node) revised(now time.Time, actor string, fields []string) change {
-	c := change{Type: changeUpdated, Task: n.Task, Token: n.token}
+	c := change{Type: changeUpdated, Task: n.Task, Token: n.token, node: n}
 	c.Entry = HistoryEntry{Time: now, Actor: actor, Action: ActionUpdated, Changes: fields}
 	c.Task.History, c.Task.UpdatedAt = nil, now
 	c.Task.Rev++
@@ -44,19 +46,19 @@ func (c *change) endClaim(status Status) {
 
 // apply makes a change to one task take effect, and announces it.
 func (l *List) apply(c *change) *node {
-	var n *node
+	n := c.node
 	switch c.Type {
 	case changeRenewed:
-		return l.board.put(&c.Task, c.Token)
+		l.board.put(n, &c.Task, c.Token)
 	case changeRemoved:
-		n = l.board.nodes[c.Task.ID]
 		l.board.remove(n)
 		l.announce(EventRemoved, n)
 	case changeAdded:
-		n = l.board.put(&c.Task, c.Token, c.Entry)
+		n = l.board.add(c.Task.ID)
+		l.board.put(n, &c.Task, c.Token, c.Entry)
 		l.announce(EventAdded, n)
 	default:
-		n = l.board.put(&c.Task, c.Token, c.Entry)
+		l.board.put(n, &c.Task, c.Token, c.Entry)
 		l.announce(EventUpdated, n)
 		if n.Status == StatusCompleted {
 			l.announce(EventCompleted, n)
@@ -68,10 +70,11 @@ func (l *List) apply(c *change) *node {
 // applyStaged adds tasks that may depend on later ones.
 func (l *List) applyStaged(staged []change) {
 	for i := range staged {
-		l.board.ensure(staged[i].Task.ID)
+		staged[i].node = l.board.add(staged[i].Task.ID)
 	}
 	for i := range staged {
 		c := &staged[i]
-		l.announce(EventAdded, l.board.put(&c.Task, c.Token, c.Task.History...))
+		l.board.put(c.node, &c.Task, c.Token, c.Task.History...)
+		l.announce(EventAdded, c.node)
 	}
 }

@@ -78,7 +78,7 @@ func (l *List) claim(ctx context.Context, agent string, choose func() (*node, er
 }
 
 func (l *List) expiry(now time.Time) time.Time {
-	return time.UnixMilli(now.UnixMilli() + max(1, l.opts.ClaimTTL.Milliseconds()))
+	return fromMillis(now.UnixMilli() + max(1, l.opts.ClaimTTL.Milliseconds()))
 }
 
 // ClaimOf returns the claim that agent holds on a task, or ErrClaimLost. It
@@ -103,7 +103,7 @@ func (l *List) ClaimOf(ctx context.Context, id, agent string) (Claim, error) {
 // Renew makes a claim last for another ClaimTTL, or returns ErrClaimLost.
 func (l *List) Renew(ctx context.Context, claim Claim) (Claim, error) {
 	t, err := l.asHolder(ctx, &claim, func(n *node, now time.Time) (change, error) {
-		c := change{Type: changeRenewed, Task: n.Task, Token: n.token}
+		c := change{Type: changeRenewed, Task: n.Task, Token: n.token, node: n}
 		c.Task.History, c.Task.ClaimExpiresAt = nil, l.expiry(now)
 		return c, nil
 	})

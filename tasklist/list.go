@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/sessioncore/sessioncore"
@@ -38,8 +39,9 @@ type List struct {
 	opts   Options
 	events broadcast.Hub[Event]
 
-	// turn is the lock on the rest. It is a channel, so that those who wait
-	// behind a slow store can give up.
+	// The rest is locked by turn, so that those who wait behind a slow store
+	// can give up, or without a store by mu, which is faster.
+	mu      sync.Mutex
 	turn    chan struct{}
 	board   *board
 	end     store.Position     // how far the log has been applied
@@ -170,7 +172,7 @@ func (l *List) Remove(ctx context.Context, id string) error {
 		if len(n.dependents) > 0 {
 			return change{}, fmt.Errorf("task %s: %w: %d other tasks depend on it", id, sessioncore.ErrState, len(n.dependents))
 		}
-		return change{Type: changeRemoved, Task: Task{ID: id}}, nil
+		return change{Type: changeRemoved, Task: Task{ID: id}, node: n}, nil
 	})
 	return err
 }

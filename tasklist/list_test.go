@@ -1,7 +1,9 @@
 package tasklist_test
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"strconv"
 	"strings"
 	"testing"
@@ -143,28 +145,39 @@ func TestLimits(t *testing.T) {
 	require.ErrorIs(t, failure(l.Add(ctx, tasklist.Draft{Title: "x", DependsOn: ids})), sessioncore.ErrLimit)
 }
 
-// BenchmarkAddClaimComplete runs beside a backlog of less urgent tasks.
+// BenchmarkAddClaimComplete fills lists to a size, so that the cost of a task
+// does not depend on how long the benchmark runs.
 func BenchmarkAddClaimComplete(b *testing.B) {
-	for _, backlog := range []int{0, 100_000} {
-		b.Run("backlog="+strconv.Itoa(backlog), func(b *testing.B) {
-			ctx, l := b.Context(), tasklist.New(tasklist.Options{})
-			for range backlog {
-				add(b, l, tasklist.Draft{Priority: tasklist.PriorityLow})
-			}
+	for _, size := range []int{1000, 10_000, 100_000} {
+		b.Run("tasks="+strconv.Itoa(size), func(b *testing.B) {
+			var l *tasklist.List
 			b.ReportAllocs()
-			for b.Loop() {
-				_, err := l.Add(ctx, tasklist.Draft{Title: "task"})
-				if err != nil {
-					b.Fatal(err)
+			for i := 0; b.Loop(); i++ {
+				if i%size == 0 {
+					l = tasklist.New(tasklist.Options{})
 				}
-				c, err := l.ClaimNext(ctx, "ann")
-				if err != nil {
-					b.Fatal(err)
-				}
-				if _, err := l.Complete(ctx, c, ""); err != nil {
-					b.Fatal(err)
-				}
+				cycle(b, l)
 			}
 		})
+	}
+}
+
+func BenchmarkAddClaimCompleteBesideABacklog(b *testing.B) {
+	l := tasklist.New(tasklist.Options{})
+	for range 100_000 {
+		add(b, l, tasklist.Draft{Priority: tasklist.PriorityLow})
+	}
+	for b.Loop() {
+		cycle(b, l)
+	}
+}
+
+func cycle(b *testing.B, l *tasklist.List) {
+	ctx := context.Background()
+	_, errAdd := l.Add(ctx, tasklist.Draft{Title: "task"})
+	c, errClaim := l.ClaimNext(ctx, "ann")
+	_, errComplete := l.Complete(ctx, c, "")
+	if err := errors.Join(errAdd, errClaim, errComplete); err != nil {
+		b.Fatal(err)
 	}
 }

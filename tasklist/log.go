@@ -41,9 +41,6 @@ func (l *List) write(ctx context.Context, changes ...change) error {
 // catchUp applies what others have appended. It stops at an entry that it
 // cannot read: to skip one could hand out a task twice.
 func (l *List) catchUp(ctx context.Context) error {
-	if l.opts.Store == nil {
-		return nil
-	}
 	info, err := l.opts.Store.Stat(ctx, collection, l.logID())
 	if err != nil && !errors.Is(err, sessioncore.ErrNotFound) {
 		return err
@@ -84,8 +81,8 @@ func (l *List) replay(entry []byte) error {
 	case changeRestored:
 		return l.replayRestore(c.Count)
 	case changeAdded, changeUpdated, changeRenewed, changeRemoved:
-		n := l.board.nodes[c.Task.ID]
-		if (n == nil) != (c.Type == changeAdded) || c.Type == changeRemoved && len(n.dependents) > 0 {
+		c.node = l.board.nodes[c.Task.ID]
+		if (c.node == nil) != (c.Type == changeAdded) || c.Type == changeRemoved && len(c.node.dependents) > 0 {
 			return fmt.Errorf("task %q cannot be %s here", c.Task.ID, c.Type)
 		}
 		err := l.board.checkExist(c.Task.DependsOn)

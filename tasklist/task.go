@@ -135,9 +135,23 @@ func (t *Task) clone() Task {
 	c := *t
 	c.Metadata = cloneMetadata(t.Metadata)
 	c.DependsOn = slices.Clone(t.DependsOn)
-	c.History = slices.Clone(t.History)
-	for i := range c.History {
-		c.History[i].Changes = slices.Clone(c.History[i].Changes)
+	c.History = cloneHistory(t.History)
+	return c
+}
+
+// cloneHistory copies all the entries' Changes into one allocation.
+func cloneHistory(history []HistoryEntry) []HistoryEntry {
+	c, count := make([]HistoryEntry, len(history)), 0
+	copy(c, history)
+	for i := range c {
+		count += len(c[i].Changes)
+	}
+	free := make([]string, count)
+	for i := range c {
+		if c[i].Changes != nil {
+			n := copy(free, c[i].Changes)
+			c[i].Changes, free = free[:n:n], free[n:]
+		}
 	}
 	return c
 }

@@ -13,10 +13,9 @@ func (l *List) lock(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	select {
-	case l.turn <- struct{}{}: // much cheaper than the select below
+	if l.opts.Store == nil {
+		l.mu.Lock()
 		return nil
-	default:
 	}
 	select {
 	case l.turn <- struct{}{}:
@@ -26,7 +25,13 @@ func (l *List) lock(ctx context.Context) error {
 	}
 }
 
-func (l *List) unlock() { <-l.turn }
+func (l *List) unlock() {
+	if l.opts.Store == nil {
+		l.mu.Unlock()
+	} else {
+		<-l.turn
+	}
+}
 
 // transact runs op under the lock on the current state, and again whenever
 // another process got ahead of its commit.
@@ -36,10 +41,12 @@ func (l *List) transact(ctx context.Context, op func(now time.Time) error) error
 	}
 	defer l.unlock()
 	for {
-		if err := l.catchUp(ctx); err != nil {
-			return err
+		if l.opts.Store != nil {
+			if err := l.catchUp(ctx); err != nil {
+				return err
+			}
 		}
-		now := time.UnixMilli(l.opts.Now().UnixMilli()) // as precise as the log
+		now := fromMillis(l.opts.Now().UnixMilli()) // as precise as the log
 		err := l.expire(ctx, now)
 		if err == nil {
 			err = op(now)
