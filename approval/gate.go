@@ -101,7 +101,7 @@ func (g *Gate) settle(ctx context.Context, req Request, p Prompt, d demand) outc
 			return o
 		}
 	}
-	return g.confirm(ctx, p, req.OnAsk)
+	return g.confirm(ctx, p, req.Confirmer, req.OnAsk)
 }
 
 func (g *Gate) review(ctx context.Context, p Prompt) outcome {
@@ -122,8 +122,11 @@ func (g *Gate) review(ctx context.Context, p Prompt) outcome {
 	}
 }
 
-func (g *Gate) confirm(ctx context.Context, p Prompt, onAsk func(context.Context, Prompt) error) outcome {
-	if g.opts.Confirmer == nil {
+func (g *Gate) confirm(ctx context.Context, p Prompt, c Confirmer, onAsk func(context.Context, Prompt) error) outcome {
+	if c == nil {
+		c = g.opts.Confirmer
+	}
+	if c == nil {
 		return outcome{via: ViaNoConfirmer, reason: "it needs confirmation, and there is nobody to ask"}
 	}
 	p.ExpiresAt = g.opts.Now().Add(g.opts.Timeout).UTC()
@@ -131,7 +134,7 @@ func (g *Gate) confirm(ctx context.Context, p Prompt, onAsk func(context.Context
 	defer cancel()
 
 	var o outcome
-	approved, err := g.ask(waiting, p.clone(), func() error {
+	approved, err := ask(waiting, c, p.clone(), func() error {
 		if onAsk != nil {
 			if err := guard.Do("OnAsk", func() error { return onAsk(ctx, p.clone()) }); err != nil {
 				return err
@@ -154,10 +157,10 @@ func (g *Gate) confirm(ctx context.Context, p Prompt, onAsk func(context.Context
 	return o
 }
 
-func (g *Gate) ask(ctx context.Context, p Prompt, announce func() error) (bool, error) {
+func ask(ctx context.Context, c Confirmer, p Prompt, announce func() error) (bool, error) {
 	// Concrete types, because a caller's type that embeds an Inbox has its
 	// methods too, and must not have its own Confirm skipped.
-	switch c := g.opts.Confirmer.(type) {
+	switch c := c.(type) {
 	case *Inbox:
 		return c.post(ctx, p, nil, announce)
 	case sharedInbox:
@@ -166,7 +169,7 @@ func (g *Gate) ask(ctx context.Context, p Prompt, announce func() error) (bool, 
 	if err := announce(); err != nil {
 		return false, err
 	}
-	return await(ctx, "confirmer", func() (bool, error) { return g.opts.Confirmer.Confirm(ctx, p) })
+	return await(ctx, "confirmer", func() (bool, error) { return c.Confirm(ctx, p) })
 }
 
 func because(what, why string) string {

@@ -36,6 +36,8 @@ type Request struct {
 	// Nobody is asked again, but what is refused outright still is.
 	PlanApproved bool
 
+	// Confirmer, if set, is asked in place of the gate's own.
+	Confirmer Confirmer
 	// OnAsk, if set, is called on Decide's goroutine when a person is about to
 	// be asked: after an [Inbox] has taken the prompt, and before subscribers
 	// and the Confirmer hear of it. An error denies the call.

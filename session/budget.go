@@ -64,7 +64,8 @@ type Price struct {
 	Input, Output, CacheRead, CacheWrite float64
 }
 
-func (p Price) of(t Tokens) float64 {
+// Cost returns what the tokens cost, in US dollars.
+func (p Price) Cost(t Tokens) float64 {
 	if p.CacheRead == 0 {
 		p.CacheRead = p.Input
 	}
@@ -89,7 +90,7 @@ type Spent struct {
 // [Manager.CheckBudget]. In a [Work], it also counts as activity.
 func (m *Manager) Spend(ctx context.Context, id, model string, t Tokens) error {
 	price, priced := m.prices[model]
-	call := Spent{Tokens: sum(sum(t.Input, t.Output), sum(t.CacheRead, t.CacheWrite)), CostUSD: price.of(t)}
+	call := Spent{Tokens: sum(sum(t.Input, t.Output), sum(t.CacheRead, t.CacheWrite)), CostUSD: price.Cost(t)}
 	if min(t.Input, t.Output, t.CacheRead, t.CacheWrite) < 0 || !isAmount(call.CostUSD) {
 		return fmt.Errorf("session %s: %w: a token count or the price of %s is negative or not finite", id, sessioncore.ErrInvalid, model)
 	}

@@ -1,0 +1,198 @@
+package host
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/sessioncore/sessioncore"
+	"github.com/sessioncore/sessioncore/agentdef"
+	"github.com/sessioncore/sessioncore/approval"
+	"github.com/sessioncore/sessioncore/customize"
+	"github.com/sessioncore/sessioncore/llm"
+	"github.com/sessioncore/sessioncore/memstore"
+	"github.com/sessioncore/sessioncore/planmode"
+	"github.com/sessioncore/sessioncore/session"
+	"github.com/sessioncore/sessioncore/store"
+	"github.com/sessioncore/sessioncore/stream"
+	"github.com/sessioncore/sessioncore/trace"
+	"github.com/sessioncore/sessioncore/workspace"
+)
+
+// The defaults of a [Config].
+const (
+	DefaultMaxSteps = 50
+	// DefaultCompactAt is about 100,000 tokens of English.
+	DefaultCompactAt   = 400 << 10
+	DefaultMaxDepth    = 2
+	DefaultMaxChildren = 8
+	// DefaultAgentID is the agent of a session that names none.
+	DefaultAgentID = "default"
+)
+
+// Config describes a [Host]. Every field is optional.
+type Config struct {
+	// Store keeps everything. Nil keeps it in memory. The host does not close it.
+	Store store.Store
+	// Model answers the turns. A host without one can do all but call a model.
+	Model stream.Model
+	// Tools are offered in every session.
+	Tools []llm.Tool
+	// SessionTools adds tools for one session, such as a team member's. It is
+	// called before each turn. A child session has those of its root.
+	SessionTools func(session.Session) []llm.Tool
+	Hooks        []Hook
+	// MaxSteps is the most model calls in a turn.
+	MaxSteps int
+
+	// Policy and Mode are the defaults of new sessions: strict and agent.
+	Policy approval.Policy
+	Mode   approval.Mode
+	// Confirmer asks a person about risky calls. If nobody can be asked, they are
+	// denied.
+	Confirmer approval.Confirmer
+	// RemoteApprovals also posts each question in [Host.Inbox], where any host
+	// on the store can answer it.
+	RemoteApprovals bool
+	// Reviewer serves the auto-review posture. The default asks Model.
+	Reviewer approval.Reviewer
+	// ApprovalTimeout is by default [approval.DefaultTimeout].
+	ApprovalTimeout time.Duration
+
+	// CompactAt is the size of a history, in bytes, above which the model
+	// summarizes its older part. A negative size turns that off.
+	CompactAt int
+	// Prices, by model name, turn tokens into cost for budgets and traces.
+	Prices map[string]session.Price
+	// Parker says when idle sessions are parked.
+	Parker session.ParkerOptions
+	// NoParkOnClose leaves sessions idle when the host closes.
+	NoParkOnClose bool
+
+	Memory     MemoryConfig
+	Delegation DelegationConfig
+	Customize  CustomizeConfig
+	// Plans and Trace configure those packages. The host sets their Store, Now
+	// and Logger, and the default planner asks Model.
+	Plans planmode.Options
+	Trace trace.Options
+
+	// Workspace is snapshotted around each call that is not read-only, which
+	// lets [Session.PatchUndo] take those changes back.
+	Workspace *workspace.Workspace
+	// Index is kept up to date, best effort, so that IDEs can list the sessions.
+	Index Index
+	// IDE is this program's name in Index.
+	IDE string
+
+	Now    func() time.Time
+	Logger *slog.Logger
+}
+
+// MemoryConfig says how sessions remember.
+type MemoryConfig struct {
+	// NoRecall starts sessions without memories.
+	NoRecall bool
+	// RecallLimit is by default [memstore.DefaultBriefingLimit].
+	RecallLimit int
+	// Embedder adds recall by meaning, from MinSimilarity on; see
+	// [memstore.Options].
+	Embedder      memstore.Embedder
+	MinSimilarity float64
+	// Summarizer consolidates long sessions. Without one, rules do it.
+	Summarizer stream.Model
+}
+
+// DelegationConfig governs child sessions.
+type DelegationConfig struct {
+	// Tool offers the model the tool "delegate" in every mode. Otherwise only the
+	// operate mode has it.
+	Tool bool
+	// Agents are those that the tool can name, beside the ones found on disk.
+	Agents []*agentdef.Definition
+	// MaxDepth is the most generations below a session.
+	MaxDepth int
+	// MaxChildren is the most children that a session runs at once, and the most
+	// that its model starts in one turn.
+	MaxChildren int
+}
+
+// CustomizeConfig says where skills, rules, hooks, MCP servers and plugins are
+// found; see [customize.Options] and [customize.StandardOptions].
+type CustomizeConfig struct {
+	// Roots is by default the workspace.
+	Roots      []string
+	Home       string
+	PluginDirs []string
+	Connector  customize.Connector
+	LookupEnv  func(name string) (string, bool)
+}
+
+func (c Config) withDefaults() Config {
+	if c.Store == nil {
+		c.Store = store.NewMemory()
+	}
+	if c.Now == nil {
+		c.Now = time.Now
+	}
+	if c.Logger == nil {
+		c.Logger = slog.New(slog.DiscardHandler)
+	}
+	if c.Customize.Roots == nil && c.Workspace != nil {
+		c.Customize.Roots = []string{c.Workspace.Root()}
+	}
+	c.Policy = cmp.Or(c.Policy, approval.PolicyStrict)
+	c.Mode = cmp.Or(c.Mode, approval.ModeAgent)
+	c.IDE = cmp.Or(c.IDE, "sessioncore")
+	c.MaxSteps = cmp.Or(c.MaxSteps, DefaultMaxSteps)
+	c.CompactAt = cmp.Or(c.CompactAt, DefaultCompactAt)
+	c.Parker.Threshold = cmp.Or(c.Parker.Threshold, session.DefaultIdleThreshold)
+	c.Parker.Interval = cmp.Or(c.Parker.Interval, session.DefaultScanInterval)
+	c.Delegation.MaxDepth = cmp.Or(c.Delegation.MaxDepth, DefaultMaxDepth)
+	c.Delegation.MaxChildren = cmp.Or(c.Delegation.MaxChildren, DefaultMaxChildren)
+	c.Delegation.Agents = slices.Clone(c.Delegation.Agents)
+	c.Tools = slices.Clone(c.Tools)
+	c.Hooks = slices.Clone(c.Hooks)
+	slices.SortStableFunc(c.Hooks, func(a, b Hook) int { return cmp.Compare(b.Priority, a.Priority) })
+	return c
+}
+
+func (c Config) check() error {
+	errs := []error{checkSpelling(c.Policy, approval.ParsePolicy), checkSpelling(c.Mode, approval.ParseMode)}
+	invalid := func(format string, args ...any) {
+		errs = append(errs, fmt.Errorf("%w: %s", sessioncore.ErrInvalid, fmt.Sprintf(format, args...)))
+	}
+	if min(c.MaxSteps, c.Delegation.MaxDepth, c.Delegation.MaxChildren) < 0 || min(c.Parker.Threshold, c.Parker.Interval) < 0 {
+		invalid("MaxSteps and the fields of Delegation and Parker cannot be negative")
+	}
+	seen := map[string]bool{}
+	for _, tool := range c.Tools {
+		if tool.Name == "" || tool.Handler == nil || seen[tool.Name] {
+			invalid("tool %q needs a handler and a name of its own", tool.Name)
+		}
+		seen[tool.Name] = true
+	}
+	for _, rule := range c.Plans.RequirePlanFor {
+		errs = append(errs, rule.Check())
+	}
+	if err := errors.Join(errs...); err != nil {
+		return fmt.Errorf("host config: %w", err)
+	}
+	return nil
+}
+
+// checkSpelling accepts an unset value and the constants of an enum. An alias
+// is refused, because it would not compare equal to its constant.
+func checkSpelling[T ~string](v T, parse func(string) (T, error)) error {
+	if v == "" {
+		return nil
+	}
+	parsed, err := parse(string(v))
+	if err == nil && parsed != v {
+		return fmt.Errorf("%w: write %q as %q, or parse it first", sessioncore.ErrInvalid, v, parsed)
+	}
+	return err
+}

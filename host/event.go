@@ -1,0 +1,120 @@
+package host
+
+import (
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/sessioncore/sessioncore/approval"
+	"github.com/sessioncore/sessioncore/llm"
+	"github.com/sessioncore/sessioncore/planmode"
+	"github.com/sessioncore/sessioncore/store"
+	"github.com/sessioncore/sessioncore/stream"
+	"github.com/sessioncore/sessioncore/transcript"
+)
+
+// An EventType says which field of an [Event] is set.
+type EventType string
+
+// The types of event.
+const (
+	// EventStream has one of the events that [Session.Send] yields.
+	EventStream EventType = "stream"
+	// EventApproval has a question to a person, or a decision that was not a
+	// plain allowance by policy.
+	EventApproval EventType = "approval"
+	// EventUsage has the usage of one of the turn's model calls.
+	EventUsage EventType = "usage"
+	// EventCompaction tells that the history was shortened.
+	EventCompaction EventType = "compaction"
+	// EventPlan has the plan after the turn changed it. Only
+	// [TurnOptions.OnEvent] gets it.
+	EventPlan EventType = "plan"
+)
+
+// An Event is anything that happens in a turn. Readers share what its fields
+// point to, and must not change it.
+type Event struct {
+	Type              EventType
+	SessionID, TurnID string
+	Time              time.Time
+	// Position is set by [Session.Follow] on a stored event: following from it
+	// continues after this event. It is zero on tokens, which are not stored, and
+	// on the first of two events that are stored as one.
+	Position store.Position
+
+	Stream     stream.Event
+	Approval   *approval.Event
+	Usage      *llm.Usage
+	Compaction *Compaction
+	Plan       *planmode.Plan
+}
+
+// The types of transcript event that the host adds.
+const (
+	// storedApproval holds an [approval.Event].
+	storedApproval transcript.EventType = "approval"
+	// storedArgs holds a call with the arguments that a hook changed it to.
+	storedArgs transcript.EventType = "tool_args"
+	// storedWorkspace holds a workspaceMark.
+	storedWorkspace transcript.EventType = "workspace"
+)
+
+// storedDecision is the data of a storedApproval. The nesting keeps the event's
+// members apart from those that the transcript adds.
+type storedDecision struct {
+	Approval approval.Event `json:"approval"`
+}
+
+// fromTranscript returns the events that a stored one stands for.
+func fromTranscript(sessionID string, e transcript.Event) []Event {
+	base := Event{SessionID: sessionID, TurnID: e.TurnID(), Time: e.Time}
+	var events []Event
+	for _, ev := range streamEvents(e) {
+		event := base
+		event.Type, event.Stream = EventStream, ev
+		event.Stream.TurnID = base.TurnID
+		events = append(events, event)
+	}
+	var decision storedDecision
+	if call, ok := e.ModelCall(); ok && call.Usage != nil {
+		base.Type, base.Usage = EventUsage, call.Usage
+	} else if messages, ok := e.Compaction(); ok {
+		base.Type, base.Compaction = EventCompaction, &Compaction{Messages: len(messages), Size: transcript.Size(messages...)}
+	} else if e.Type == storedApproval && json.Unmarshal(e.Data, &decision) == nil {
+		base.Type, base.Approval = EventApproval, &decision.Approval
+	}
+	if base.Type != "" {
+		events = append(events, base)
+	}
+	if len(events) > 0 {
+		events[len(events)-1].Position = e.Next
+	}
+	return events
+}
+
+func streamEvents(e transcript.Event) []stream.Event {
+	if call, ok := e.ToolCall(); ok {
+		return []stream.Event{{Type: stream.EventToolCall, Call: &call}}
+	}
+	if result, ok := e.ToolResult(); ok {
+		return []stream.Event{{Type: stream.EventToolResult, Result: &result}}
+	}
+	if m, ok := e.Message(); ok && m.Role == llm.RoleAssistant && m.Text() != "" {
+		return []stream.Event{{Type: stream.EventMessage, Text: m.Text()}}
+	}
+	if e.Type == transcript.EventTurnStart {
+		return []stream.Event{{Type: stream.EventStart, Time: e.Time}}
+	}
+	status, cause, ok := e.TurnEnd()
+	end := stream.Event{Type: stream.EventEnd, Time: e.Time}
+	switch {
+	case !ok:
+		return nil
+	case status == transcript.TurnStatusCompleted:
+		return []stream.Event{end}
+	case cause == "":
+		cause = string(status)
+	}
+	return []stream.Event{{Type: stream.EventError, Err: errors.New(cause)}, end}
+}

@@ -1,0 +1,184 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/sessioncore/sessioncore"
+	"github.com/sessioncore/sessioncore/internal/broadcast"
+	"github.com/sessioncore/sessioncore/store"
+	"github.com/sessioncore/sessioncore/transcript"
+)
+
+// followPoll is the longest that a follower goes without a look at the store.
+const followPoll = time.Second
+
+// Follow yields the session's events after a position, until ctx ends or the
+// host closes. Position 0 is the start, and [store.AtEnd] is the moment of the
+// call. Stored events come without a gap, whichever host runs the turn; tokens
+// come only from this host's turns. A slow reader never holds up a turn: when it
+// is too many tokens behind it ends with ErrLagged, and can follow again from
+// its last position.
+func (s *Session) Follow(ctx context.Context, from store.Position) iter.Seq2[Event, error] {
+	f := &follower{s: s, at: from, wake: make(chan struct{}, 1)}
+	s.h.followers.add(f)
+	leave := func() { s.h.followers.remove(f) }
+	stop := context.AfterFunc(ctx, leave)
+	var err error
+	if from == store.AtEnd {
+		var info store.LogInfo
+		info, err = s.h.cfg.Store.Stat(ctx, store.Transcripts, s.id)
+		f.at, err = info.End, ignore(err, sessioncore.ErrNotFound)
+	}
+	return func(yield func(Event, error) bool) {
+		defer stop()
+		defer leave()
+		if f.yield = yield; err == nil {
+			err = f.run(ctx)
+		}
+		if err != nil && ctx.Err() == nil {
+			yield(Event{}, err)
+		}
+	}
+}
+
+// A follower merges a transcript's events with the tokens between them.
+type follower struct {
+	s     *Session
+	at    store.Position
+	yield func(Event, error) bool
+	left  bool
+	wake  chan struct{}
+
+	mu     sync.Mutex
+	tokens []liveToken
+	lagged bool
+}
+
+// A liveToken came when the transcript ended at after.
+type liveToken struct {
+	event Event
+	after store.Position
+}
+
+func (f *follower) run(ctx context.Context) error {
+	var stored <-chan struct{}
+	if w, ok := f.s.h.cfg.Store.(store.Watcher); ok {
+		var stop func()
+		stored, stop = w.Watch(store.Topic{Collection: store.Transcripts, Log: f.s.id})
+		defer stop()
+	}
+	ticker := time.NewTicker(followPoll)
+	defer ticker.Stop()
+	for look := true; ; {
+		ahead, err := f.flush()
+		if err == nil && (look || ahead) {
+			err = f.catchUp(ctx)
+		}
+		if err != nil || f.left {
+			return err
+		}
+		select {
+		case <-f.wake:
+			look = false
+		case <-stored:
+			look = true
+		case <-ticker.C:
+			look = true
+		case <-f.s.h.life.Done():
+			return nil
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+func (f *follower) catchUp(ctx context.Context) error {
+	for e, err := range f.s.h.transcripts.Tail(ctx, f.s.id, transcript.TailOptions{FromStart: f.at == 0, From: f.at, Once: true}) {
+		if err != nil {
+			return ignore(err, sessioncore.ErrNotFound)
+		}
+		if _, err := f.flush(); err != nil {
+			return err
+		}
+		f.at = e.Next
+		for _, event := range fromTranscript(f.s.id, e) {
+			f.send(event)
+		}
+		if f.left {
+			return nil
+		}
+	}
+	_, err := f.flush()
+	return err
+}
+
+// flush sends the tokens that belong before the next stored event. ahead tells
+// that others wait for stored events which have not been read.
+func (f *follower) flush() (ahead bool, err error) {
+	f.mu.Lock()
+	n := slices.IndexFunc(f.tokens, func(t liveToken) bool { return t.after > f.at })
+	if ahead = n >= 0; !ahead {
+		n = len(f.tokens)
+	}
+	due, lagged := f.tokens[:n], f.lagged
+	f.tokens = f.tokens[n:]
+	f.mu.Unlock()
+	for _, token := range due {
+		f.send(token.event)
+	}
+	if lagged && !f.left {
+		return false, fmt.Errorf("following %s: %w: more than %d tokens behind", f.s.id, sessioncore.ErrLagged, broadcast.Backlog)
+	}
+	return ahead, nil
+}
+
+func (f *follower) send(e Event) { f.left = f.left || !f.yield(e, nil) }
+
+func (f *follower) push(token liveToken) {
+	f.mu.Lock()
+	if f.lagged = f.lagged || len(f.tokens) == broadcast.Backlog; !f.lagged {
+		f.tokens = append(f.tokens, token)
+	}
+	f.mu.Unlock()
+	select {
+	case f.wake <- struct{}{}:
+	default:
+	}
+}
+
+// followers holds the followers of each session.
+type followers struct {
+	mu        sync.RWMutex
+	bySession map[string][]*follower
+}
+
+func (fs *followers) add(f *follower) {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	if fs.bySession == nil {
+		fs.bySession = map[string][]*follower{}
+	}
+	fs.bySession[f.s.id] = append(fs.bySession[f.s.id], f)
+}
+
+func (fs *followers) remove(f *follower) {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	id := f.s.id
+	if fs.bySession[id] = slices.DeleteFunc(fs.bySession[id], func(g *follower) bool { return g == f }); len(fs.bySession[id]) == 0 {
+		delete(fs.bySession, id)
+	}
+}
+
+func (fs *followers) publish(token liveToken) {
+	fs.mu.RLock()
+	defer fs.mu.RUnlock()
+	for _, f := range fs.bySession[token.event.SessionID] {
+		f.push(token)
+	}
+}

@@ -1,0 +1,188 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/sessioncore/sessioncore"
+	"github.com/sessioncore/sessioncore/approval"
+	"github.com/sessioncore/sessioncore/approval/autoreview"
+	"github.com/sessioncore/sessioncore/betaflags"
+	"github.com/sessioncore/sessioncore/consolidate"
+	"github.com/sessioncore/sessioncore/customize"
+	"github.com/sessioncore/sessioncore/memstore"
+	"github.com/sessioncore/sessioncore/planmode"
+	"github.com/sessioncore/sessioncore/session"
+	"github.com/sessioncore/sessioncore/trace"
+	"github.com/sessioncore/sessioncore/transcript"
+	"github.com/sessioncore/sessioncore/workspace"
+)
+
+// A Host runs the turns of sessions. It is safe for concurrent use, and any
+// number of hosts may share a store.
+type Host struct {
+	cfg Config
+
+	sessions     *session.Manager
+	transcripts  *transcript.Store
+	memory       *memstore.Store
+	consolidator *consolidate.Consolidator
+	flags        *betaflags.Flags
+	gate         *approval.Gate
+	inbox        *approval.Inbox
+	plans        *planmode.Manager
+	trace        *trace.Recorder
+	custom       *customize.Manager[*customize.StandardRuntime]
+
+	index     indexer
+	followers followers
+
+	// life ends, with the cause errClosing, when Close begins.
+	life       context.Context
+	stop       context.CancelCauseFunc
+	background sync.Once
+	busy       sync.WaitGroup // turns and background goroutines
+	close      func() error
+
+	mu       sync.Mutex
+	resident map[string]*resident
+	running  map[string]*turn
+}
+
+var errClosing = fmt.Errorf("%w: the host is closing", sessioncore.ErrInterrupted)
+
+// Open returns a host. It writes nothing until a session is used. ctx bounds
+// only the opening.
+func Open(ctx context.Context, cfg Config) (*Host, error) {
+	cfg = cfg.withDefaults()
+	if err := errors.Join(ctx.Err(), cfg.check()); err != nil {
+		return nil, err
+	}
+	h := &Host{cfg: cfg, resident: map[string]*resident{}, running: map[string]*turn{}}
+	h.life, h.stop = context.WithCancelCause(context.Background())
+	h.close = sync.OnceValue(h.shutDown)
+	h.index.index, h.index.log = cfg.Index, cfg.Logger
+
+	st, now, log := cfg.Store, cfg.Now, cfg.Logger
+	h.sessions = session.New(session.Options{Store: st, Prices: cfg.Prices, Now: now, Logger: log})
+	h.transcripts = transcript.New(transcript.Options{Store: st, Now: now, Logger: log})
+	h.flags = betaflags.New(betaflags.Options{Store: st})
+	h.memory = memstore.New(memstore.Options{
+		Store: st, Embedder: cfg.Memory.Embedder, MinSimilarity: cfg.Memory.MinSimilarity, Now: now, Logger: log,
+	})
+	h.consolidator = consolidate.New(consolidate.Options{Memory: h.memory, Model: h.metered(cfg.Memory.Summarizer), Now: now, Logger: log})
+	h.custom = customize.New(
+		customize.Standard(customize.StandardOptions{Connector: cfg.Customize.Connector, LookupEnv: cfg.Customize.LookupEnv, Now: now, Logger: log}),
+		customize.Options{Store: st, Roots: cfg.Customize.Roots, Home: cfg.Customize.Home, PluginDirs: cfg.Customize.PluginDirs, Logger: log})
+	cfg.Trace.Now, cfg.Trace.Logger = now, log
+	h.trace = trace.New(cfg.Trace)
+	h.openGates()
+	return h, nil
+}
+
+func (h *Host) openGates() {
+	cfg := &h.cfg
+	if cfg.Model != nil && cfg.Reviewer == nil {
+		cfg.Reviewer = autoreview.New(autoreview.Options{Model: h.metered(cfg.Model)})
+	}
+	h.inbox = approval.NewInbox(approval.InboxOptions{Store: cfg.Store, Now: cfg.Now, Logger: cfg.Logger})
+	h.gate = approval.New(approval.Options{
+		Store: cfg.Store, Confirmer: h.confirmer(cfg.Confirmer), Reviewer: cfg.Reviewer, Timeout: cfg.ApprovalTimeout, Now: cfg.Now, Logger: cfg.Logger,
+	})
+
+	plans := cfg.Plans
+	if cfg.Model != nil && plans.Planner == nil {
+		plans.Planner = planmode.NewModelPlanner(h.metered(cfg.Model))
+	}
+	// Delegating changes nothing by itself: the plan binds the child's calls.
+	plans.AllowedTools = append(slices.Clip(plans.AllowedTools), delegateTool)
+	plans.Store, plans.Now = cfg.Store, cfg.Now
+	h.plans = planmode.New(plans)
+}
+
+// confirmer returns who is asked, given the local confirmer, which may be nil.
+func (h *Host) confirmer(local approval.Confirmer) approval.Confirmer {
+	if h.cfg.RemoteApprovals {
+		return h.inbox.With(local)
+	}
+	return local
+}
+
+// Close interrupts the turns that are running and waits for them, parks the
+// sessions that this host has used, and stops its goroutines and MCP servers. Do
+// not call it from a tool, a hook or [TurnOptions.OnEvent], which it would wait
+// for.
+func (h *Host) Close() error { return h.close() }
+
+func (h *Host) shutDown() error {
+	h.mu.Lock()
+	h.stop(errClosing)
+	h.mu.Unlock()
+	h.busy.Wait()
+	var parkErr error
+	if !h.cfg.NoParkOnClose {
+		parkErr = h.parkResidents()
+	}
+	h.index.close()
+	return errors.Join(parkErr, h.custom.Close(), h.sessions.Close(), h.trace.Close())
+}
+
+// spawn runs f on a goroutine that Close waits for, or returns ErrClosed.
+func (h *Host) spawn(f func()) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.life.Err() != nil {
+		return fmt.Errorf("host: %w", sessioncore.ErrClosed)
+	}
+	h.busy.Go(f)
+	return nil
+}
+
+// warn logs a failure that must not fail the work at hand.
+func (h *Host) warn(what, sessionID string, err error) {
+	if err != nil {
+		h.cfg.Logger.Warn(what, "session", sessionID, "error", err)
+	}
+}
+
+// Sessions returns the sessions' life cycle, metering and events.
+func (h *Host) Sessions() *session.Manager { return h.sessions }
+
+// Transcripts returns what the sessions said and did, and their token usage.
+func (h *Host) Transcripts() *transcript.Store { return h.transcripts }
+
+// Memory returns the memories.
+func (h *Host) Memory() *memstore.Store { return h.memory }
+
+// Flags returns the beta flags.
+func (h *Host) Flags() *betaflags.Flags { return h.flags }
+
+// Approvals returns the approval gate, with its stored policies and events.
+func (h *Host) Approvals() *approval.Gate { return h.gate }
+
+// Inbox returns the questions of all hosts that have [Config.RemoteApprovals].
+func (h *Host) Inbox() *approval.Inbox { return h.inbox }
+
+// Plans returns the sessions' plans. To generate, approve, reject, revise or
+// execute one, use the methods of [Session], which also keep the transcript.
+func (h *Host) Plans() *planmode.Manager { return h.plans }
+
+// Trace returns the recent events of this host's turns.
+func (h *Host) Trace() *trace.Recorder { return h.trace }
+
+// Customizations returns the sessions' skills, plugins, hooks and MCP servers.
+func (h *Host) Customizations() *customize.Manager[*customize.StandardRuntime] { return h.custom }
+
+// Workspace returns [Config.Workspace], which may be nil.
+func (h *Host) Workspace() *workspace.Workspace { return h.cfg.Workspace }
+
+// ignore drops an error that wraps one of the targets.
+func ignore(err error, targets ...error) error {
+	if slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) }) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,108 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/sessioncore/sessioncore"
+	"github.com/sessioncore/sessioncore/session"
+	"github.com/sessioncore/sessioncore/transcript"
+)
+
+// A resident is what the host keeps in memory of a session that it has used and
+// that is not parked. Its fields are guarded by the host's mutex.
+type resident struct {
+	history *transcript.History // nil until a turn needs it
+	used    time.Time
+}
+
+// reside notes that the host uses a session, and returns its history if that
+// has been loaded. loaded, if not nil, becomes that history.
+func (h *Host) reside(id string, loaded *transcript.History) *transcript.History {
+	// A host that only reads starts no goroutine. Spawning fails only when the
+	// host is closing, and then there is nothing left to watch.
+	h.background.Do(func() {
+		_ = h.spawn(h.parkIdle)
+		_ = h.spawn(h.watchInterrupts)
+	})
+	now := h.cfg.Now()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	r := h.resident[id]
+	if r == nil {
+		r = &resident{}
+		h.resident[id] = r
+	}
+	if r.used = now; loaded != nil {
+		r.history = loaded
+	}
+	return r.history
+}
+
+// evict frees what the host holds for a session.
+func (h *Host) evict(id string) {
+	h.mu.Lock()
+	delete(h.resident, id)
+	h.mu.Unlock()
+	h.custom.Release(id)
+}
+
+// parkIdle parks and evicts idle sessions until the host closes.
+func (h *Host) parkIdle() {
+	parker := session.NewParker(h.sessions, h.cfg.Parker)
+	ticker := time.NewTicker(h.cfg.Parker.Interval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-h.life.Done():
+			return
+		case <-ticker.C:
+		}
+		parked, err := parker.Scan(h.life)
+		if h.life.Err() == nil {
+			h.warn("could not park an idle session", "", err)
+		}
+		for _, id := range append(parked, h.unused()...) {
+			h.evict(id)
+		}
+	}
+}
+
+// unused lists the residents that have had no turn here for so long that they
+// were parked elsewhere, or have moved to another host.
+func (h *Host) unused() (ids []string) {
+	before := h.cfg.Now().Add(-2 * h.cfg.Parker.Threshold)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for id, r := range h.resident {
+		if r.used.Before(before) && h.running[id] == nil {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// parkResidents parks several at a time, so that their writes share an fsync.
+func (h *Host) parkResidents() error {
+	const workers = 32
+	h.mu.Lock()
+	ids := slices.Collect(maps.Keys(h.resident))
+	h.mu.Unlock()
+	errs := make([]error, len(ids))
+	var wg sync.WaitGroup
+	for first := range min(workers, len(ids)) {
+		wg.Go(func() {
+			for i := first; i < len(ids); i += workers {
+				_, err := h.sessions.Park(context.Background(), ids[i])
+				// Another host may have taken, ended or removed it.
+				errs[i] = ignore(err, sessioncore.ErrBusy, sessioncore.ErrState, sessioncore.ErrNotFound)
+			}
+		})
+	}
+	wg.Wait()
+	return errors.Join(errs...)
+}

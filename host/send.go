@@ -1,0 +1,134 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/sessioncore/sessioncore"
+	"github.com/sessioncore/sessioncore/approval"
+	"github.com/sessioncore/sessioncore/llm"
+	"github.com/sessioncore/sessioncore/stream"
+	"github.com/sessioncore/sessioncore/transcript"
+)
+
+// TurnOptions change how the turns of one caller run; see [Session.With]. They
+// also hold for the child sessions of those turns.
+type TurnOptions struct {
+	// Model and Confirmer replace those of the host.
+	Model     stream.Model
+	Confirmer approval.Confirmer
+	// OnEvent gets all that happens in a turn, in order, each stream event just
+	// before the loop does. Of a child session it gets only the approvals. The
+	// turn waits for it.
+	OnEvent func(Event)
+}
+
+// With returns the same session, with options for the turns that are started
+// through the returned value.
+func (s *Session) With(opts TurnOptions) *Session {
+	return &Session{h: s.h, id: s.id, opts: opts}
+}
+
+// Send runs a turn when the sequence is ranged over. It yields start, with the
+// turn's id; tokens, messages, tool calls and results; and end, with the usage
+// of the turn's steps. By then the session is idle again.
+//
+// A turn that fails yields an error before the end: ErrBusy if another is
+// running, ErrModel, ErrInterrupted, ErrBudget, or ErrLimit after
+// [Config.MaxSteps]. What it did until then is kept, and the session can go on.
+// Leaving the loop or ending ctx interrupts the turn. The turn waits for the
+// loop's body, so what that prints comes before the next question to a person.
+func (s *Session) Send(ctx context.Context, text string) iter.Seq2[stream.Event, error] {
+	if strings.TrimSpace(text) == "" {
+		return stream.Normalize(ctx, fmt.Errorf("session %s: %w: the message is empty", s.id, sessioncore.ErrInvalid))
+	}
+	return s.run(ctx, func(ctx context.Context, t *turn) error { return t.converse(ctx, text) })
+}
+
+// Continue takes up a turn that did not complete, because its process died, it
+// was interrupted or it hit a limit. It is [Session.Send] without a new message,
+// and fails with ErrState if the last turn completed.
+func (s *Session) Continue(ctx context.Context) iter.Seq2[stream.Event, error] {
+	return s.run(ctx, func(ctx context.Context, t *turn) error {
+		turns, messages := t.history.Turns(), t.history.Messages()
+		if len(turns) == 0 || len(messages) == 0 || turns[len(turns)-1].Status == transcript.TurnStatusCompleted {
+			return fmt.Errorf("session %s: %w: there is no unfinished turn", s.id, sessioncore.ErrState)
+		}
+		if messages[len(messages)-1].Role == llm.RoleAssistant {
+			// Providers want the last word to be the user's or a tool's.
+			return t.converse(ctx, "Continue.")
+		}
+		return t.converse(ctx, "")
+	})
+}
+
+var errReaderLeft = fmt.Errorf("%w: the reader left", sessioncore.ErrInterrupted)
+
+// run makes a turn of body. The turn has a goroutine of its own, so that it can
+// be brought to a clean end whatever becomes of its reader.
+func (s *Session) run(ctx context.Context, body func(context.Context, *turn) error) iter.Seq2[stream.Event, error] {
+	return func(yield func(stream.Event, error) bool) {
+		ctx, cancel := context.WithCancelCause(ctx)
+		defer cancel(nil)
+		defer context.AfterFunc(s.h.life, func() { cancel(errClosing) })()
+
+		r := &relay{events: make(chan stream.Event), taken: make(chan struct{}, 1), stopped: ctx.Done()}
+		t := s.newTurn(cancel, r.pass)
+		if err := s.h.spawn(func() {
+			defer close(r.events)
+			t.run(ctx, body)
+		}); err != nil {
+			stream.Normalize(context.WithoutCancel(ctx), err)(yield)
+			return
+		}
+		defer func() {
+			cancel(errReaderLeft)
+			for range r.events { //nolint:revive // waits for the turn to end
+			}
+		}()
+		r.deliver(yield)
+	}
+}
+
+// A relay hands a turn's events to its reader in lockstep. Once the turn is told
+// to stop, it no longer waits, and the reader gets the rest afterwards.
+type relay struct {
+	events  chan stream.Event
+	taken   chan struct{}
+	stopped <-chan struct{}
+	free    bool
+	late    []stream.Event
+}
+
+func (r *relay) pass(ev stream.Event) {
+	if !r.free {
+		select {
+		case r.events <- ev:
+			select {
+			case <-r.taken:
+			case <-r.stopped:
+				r.free = true
+			}
+			return
+		case <-r.stopped:
+			r.free = true
+		}
+	}
+	r.late = append(r.late, ev)
+}
+
+func (r *relay) deliver(yield func(stream.Event, error) bool) {
+	for ev := range r.events {
+		if !yield(ev, ev.Err) {
+			return
+		}
+		r.taken <- struct{}{}
+	}
+	for _, ev := range r.late {
+		if !yield(ev, ev.Err) {
+			return
+		}
+	}
+}

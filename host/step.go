@@ -1,0 +1,178 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/sessioncore/sessioncore"
+	"github.com/sessioncore/sessioncore/approval"
+	"github.com/sessioncore/sessioncore/internal/ids"
+	"github.com/sessioncore/sessioncore/llm"
+	"github.com/sessioncore/sessioncore/memstore"
+	"github.com/sessioncore/sessioncore/stream"
+	"github.com/sessioncore/sessioncore/trace"
+	"github.com/sessioncore/sessioncore/transcript"
+)
+
+const operatePrompt = "Work as a coordinator. Split the task into self-contained parts, " +
+	"hand each to a subagent with the delegate tool, and combine their results."
+
+// converse is the agent loop: the model and its tools take turns until the model
+// asks for nothing more.
+func (t *turn) converse(ctx context.Context, text string) error {
+	if err := t.needModel(); err != nil {
+		return err
+	}
+	if err := t.begin(ctx, text); err != nil {
+		return err
+	}
+	for step := range t.h.cfg.MaxSteps {
+		if step > 0 {
+			if _, err := t.h.sessions.CheckBudget(ctx, t.s.id); err != nil {
+				return err
+			}
+		}
+		if err := t.compactIfLarge(ctx); err != nil {
+			return err
+		}
+		calls, err := t.ask(ctx)
+		if err != nil || len(calls) == 0 {
+			return err
+		}
+		for _, call := range calls {
+			if _, err := t.answer(ctx, call); err != nil {
+				return err
+			}
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+	return fmt.Errorf("turn %s: %w: the model was called %d times and is not done", t.id, sessioncore.ErrLimit, t.h.cfg.MaxSteps)
+}
+
+func (t *turn) needModel() error {
+	if t.model == nil {
+		return fmt.Errorf("session %s: %w: the host has no model", t.s.id, sessioncore.ErrState)
+	}
+	return nil
+}
+
+// ask calls the model once, stores its answer and returns the calls in it.
+func (t *turn) ask(ctx context.Context) ([]llm.ToolCall, error) {
+	req, err := t.request(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Normalize, because the model may be a caller's own.
+	response, err := stream.Collect(func(yield func(stream.Event, error) bool) {
+		for ev, err := range stream.Normalize(ctx, t.model.Stream(ctx, req)) {
+			if ev.Type == stream.EventToken {
+				t.emit(ev)
+			}
+			if !yield(ev, err) {
+				return
+			}
+		}
+	})
+	if err == nil {
+		err = t.checkCalls(response.Message)
+	}
+	if err != nil && ctx.Err() == nil && !errors.Is(err, sessioncore.ErrModel) {
+		err = fmt.Errorf("%w: %w", sessioncore.ErrModel, err)
+	}
+	if err := errors.Join(err, t.keep(context.WithoutCancel(ctx), req, response, err == nil)); err != nil {
+		return nil, err
+	}
+	calls := response.Message.Calls()
+	if response.Text != "" || len(calls) == 0 {
+		t.trace(trace.EventMessage, trace.Payload{Role: string(llm.RoleAssistant), Text: response.Text})
+		t.emit(stream.Event{Type: stream.EventMessage, Text: response.Text})
+	}
+	return calls, nil
+}
+
+// checkCalls refuses an answer with an unfinished call, and gives each call an
+// id that no other of the turn has.
+func (t *turn) checkCalls(m llm.Message) error {
+	for i, part := range m.Parts {
+		if part.Call == nil {
+			continue
+		}
+		call := *part.Call
+		if err := call.Check(); err != nil {
+			return err
+		}
+		if call.ID == "" || t.callIDs[call.ID] {
+			call.ID = ids.New("call_", 16)
+		}
+		t.callIDs[call.ID], m.Parts[i].Call = true, &call
+	}
+	return nil
+}
+
+// keep stores a model call: its answer, whole or broken off, and its cost.
+func (t *turn) keep(ctx context.Context, req llm.Request, response stream.Response, whole bool) error {
+	var events []transcript.Event
+	switch {
+	case whole:
+		events, t.stop = transcript.Message(t.id, response.Message), response.Stop
+	case response.Text != "":
+		events = append(events, transcript.PartialMessage(t.id, response.Message))
+	case response.Usage == nil && len(response.Message.Parts) == 0:
+		return nil // the call never got going
+	}
+	info := t.model.Info()
+	info.Name = cmp.Or(req.Model, info.Name)
+	if err := t.history.Append(ctx, append(events, transcript.TokenUsage(t.id, info.Provider, info.Name, response.Usage))...); err != nil {
+		return err
+	}
+	if response.Usage == nil {
+		return nil
+	}
+	t.usage = new(cmp.Or(t.usage, &llm.Usage{}).Add(*response.Usage))
+	t.notify(Event{Type: EventUsage, Usage: response.Usage})
+	return t.h.spend(ctx, info.Name, *response.Usage)
+}
+
+func (t *turn) request(ctx context.Context) (req llm.Request, err error) {
+	plan, err := t.h.plans.Get(ctx, t.s.id)
+	if err != nil {
+		return req, err
+	}
+	var system []string
+	add := func(text string) {
+		if text != "" {
+			system = append(system, text)
+		}
+	}
+	if t.agent != nil {
+		req.Model = t.agent.Model()
+		add(t.agent.SystemPrompt())
+	}
+	add(t.runtime.SystemPrompt())
+	if t.session.Mode == approval.ModeOperate {
+		add(operatePrompt)
+	}
+	add(plan.Instructions())
+	if len(system) > 0 {
+		req.Messages = []llm.Message{llm.TextMessage(llm.RoleSystem, strings.Join(system, "\n\n"))}
+	}
+	req.Messages, req.Tools = append(req.Messages, t.history.Messages()...), specs(t.tools)
+	return req, nil
+}
+
+// recall returns the memories that a session starts with. A session is more use
+// without them than not at all.
+func (t *turn) recall(ctx context.Context, query string) string {
+	cfg := t.h.cfg.Memory
+	if cfg.NoRecall {
+		return ""
+	}
+	text, err := t.h.memory.Briefing(ctx, memstore.BriefingOptions{AgentID: t.session.AgentID, Query: query, Limit: cfg.RecallLimit})
+	t.h.warn("could not recall memories", t.s.id, err)
+	return text
+}
