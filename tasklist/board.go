@@ -110,8 +110,9 @@ func (b *board) put(n *node, t *Task, token int64, entries ...HistoryEntry) {
 	if history == nil {
 		history = make([]HistoryEntry, 0, 3) // created, claimed, completed
 	}
+	history = append(history, entries...)
 	n.Task, n.token = *t, token
-	n.History = append(history, entries...)
+	n.History = history
 	b.enqueue(n)
 	if completes {
 		for d := range n.dependents {

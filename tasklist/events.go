@@ -3,6 +3,7 @@ package tasklist
 import (
 	"context"
 	"iter"
+	"sync"
 	"time"
 )
 
@@ -53,15 +54,14 @@ func (l *List) Subscribe(ctx context.Context) iter.Seq2[Event, error] {
 			}
 			return
 		}
-		followed := make(chan error, 1)
-		go func() {
-			defer close(followed)
+		var follower sync.WaitGroup
+		follower.Go(func() {
 			defer cancel()
 			if err := l.await(ctx, func() bool { return false }); ctx.Err() == nil {
-				followed <- err
+				failure = err
 			}
-		}()
-		defer func() { cancel(); <-followed }()
+		})
+		defer func() { cancel(); follower.Wait() }()
 		for ev, err := range events {
 			// The board replaces a task's parts and never changes them, so
 			// the copy for this reader can be made here, outside the lock.
@@ -69,8 +69,8 @@ func (l *List) Subscribe(ctx context.Context) iter.Seq2[Event, error] {
 				return
 			}
 		}
-		if err := <-followed; err != nil {
-			yield(Event{}, err)
+		if follower.Wait(); failure != nil {
+			yield(Event{}, failure)
 		}
 	}
 }

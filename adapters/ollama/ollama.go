@@ -82,6 +82,6 @@ func (m *Model) exchange(ctx context.Context, req llm.Request, answer *modelcall
 	if key := m.endpoint.APIKey; key != "" {
 		post.Header.Set("Authorization", "Bearer "+key)
 	}
-	res, err := m.client.Do(post) //nolint:bodyclose // Read closes it.
+	res, err := m.client.Do(post)
 	return modelcall.Read(res, err, func() error { return read(res.Body, answer) })
 }

@@ -40,7 +40,7 @@ func TestAStreamCutAtAnyByteGivesNoCall(t *testing.T) {
 			got, err := replay(t.Context(), provider, data[:cut])
 			require.ErrorIs(t, err, sessioncore.ErrModel, "cut at %d", cut)
 			require.Empty(t, got.Message.Calls())
-			require.True(t, strings.HasPrefix("Let me look", got.Text))
+			require.Contains(t, []string{"", "Let ", "Let me ", "Let me look"}, got.Text)
 		}
 		got, err := replay(t.Context(), provider, data[:whole])
 		require.NoError(t, err)
@@ -147,7 +147,8 @@ func TestStoppingClosesTheConnection(t *testing.T) {
 		server := providertest.New(t, hanging, hanging)
 		model := open(provider, server.URL, nil)
 
-		for ev := range model.Stream(t.Context(), hello()) {
+		for ev, err := range model.Stream(t.Context(), hello()) {
+			require.NoError(t, err)
 			if ev.Type == stream.EventToken {
 				break
 			}
