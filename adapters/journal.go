@@ -35,7 +35,7 @@ type journal struct {
 	end       int64  // after the last whole line
 	torn      bool   // something follows end
 	compactAt int64
-	skipped int // damaged lines
+	skipped   int // damaged lines
 }
 
 func (*journal) check(*record) error { return nil }
