@@ -120,12 +120,12 @@ func (w *Workspace) awaitPost(c *Changes, pre record) error {
 }
 
 func (w *Workspace) capture(ctx context.Context, c *Changes, spans ...span) error {
-	steps, _, err := w.netSteps(spans)
+	done, err := w.effectOf(spans)
 	if err != nil {
 		return err
 	}
 	c.State = StateCaptured
-	for _, s := range fileSteps(steps) {
+	for _, s := range fileSteps(done.steps) {
 		if c.Truncated = len(c.Files) == MaxChangedFiles; c.Truncated {
 			break
 		}

@@ -83,7 +83,7 @@ func (w *Workspace) describe(s step) (FileChange, error) {
 	if !beforeIsText || !afterIsText {
 		return c, errors.Join(beforeErr, afterErr)
 	}
-	edits := udiff.Lines(before, after)
+	edits := lineEdits(before, after)
 	c.Added, c.Removed = new(0), new(0)
 	for _, e := range edits {
 		*c.Added += countLines(e.New)

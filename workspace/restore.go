@@ -20,8 +20,8 @@ type Result struct {
 	SnapshotLabel Label  `json:"snapshot_label"`
 	// Paths are the files and links concerned, sorted.
 	Paths []string `json:"paths"`
-	// Skipped are the large or unreadable files that differ from the snapshot,
-	// and that [Workspace.Restore] left as they are.
+	// Skipped are paths that could not be brought back: for Restore, large or
+	// unreadable files that differ; for Undo, ignored paths that a call deleted.
 	Skipped []string `json:"skipped,omitempty"`
 	DryRun  bool     `json:"dry_run,omitempty"`
 }

@@ -65,27 +65,40 @@ func (w *Workspace) boundsOf(turnIDs ...string) bounds {
 	return b
 }
 
-// netSteps returns, sorted, each path's change from before the first span that
-// touched it to after the last. mixed holds the paths that something else
-// changed between two such spans.
-func (w *Workspace) netSteps(spans []span) (steps []step, mixed map[string]bool, err error) {
-	net, mixed := map[string]step{}, map[string]bool{}
+// An effect is the sum of what happened in some spans.
+type effect struct {
+	// steps hold, sorted, each path's change from before the first span that
+	// touched it to after the last.
+	steps []step
+	// mixed are the paths that something else changed between two such spans.
+	mixed map[string]bool
+	// lost are the ignored paths that were deleted.
+	lost []string
+}
+
+func (w *Workspace) effectOf(spans []span) (effect, error) {
+	e, net := effect{mixed: map[string]bool{}}, map[string]step{}
 	for _, sp := range spans {
 		steps, err := w.objects.diff("", sp.before.top(), sp.after.top())
 		if err != nil {
-			return nil, nil, err
+			return effect{}, err
 		}
 		for _, s := range steps {
+			if s.From.Kind == kindUnseen && s.To.Kind == kindAbsent {
+				e.lost = append(e.lost, s.Path)
+			}
 			if s.From.Kind == kindUnseen || s.To.Kind == kindUnseen {
 				continue
 			}
 			if earlier, ok := net[s.Path]; ok {
-				mixed[s.Path] = mixed[s.Path] || earlier.To != s.From
+				e.mixed[s.Path] = e.mixed[s.Path] || earlier.To != s.From
 				s.From = earlier.From
 			}
 			net[s.Path] = s
 		}
 	}
 	maps.DeleteFunc(net, func(_ string, s step) bool { return s.From == s.To })
-	return slices.SortedFunc(maps.Values(net), byPath), mixed, nil
+	slices.Sort(e.lost)
+	e.steps, e.lost = slices.SortedFunc(maps.Values(net), byPath), slices.Compact(e.lost)
+	return e, nil
 }

@@ -27,22 +27,31 @@ func (w *Workspace) Undo(ctx context.Context, req UndoRequest) (result Result, e
 		if err != nil {
 			return err
 		}
-		done, mixed, err := w.netSteps(spans)
-		if err != nil || len(done) == 0 {
-			result = summarise(nil, req.DryRun)
-			return err
-		}
-		now, err := w.scan(ctx, done)
+		done, err := w.effectOf(spans)
 		if err != nil {
 			return err
 		}
-		steps, err := reverse(done, mixed, now.top)
-		if err == nil {
-			result, err = w.restore(ctx, now, steps, req.DryRun)
+		if result, err = w.undo(ctx, done, req.DryRun); err == nil {
+			result.Skipped = done.lost
 		}
 		return err
 	})
 	return result, err
+}
+
+func (w *Workspace) undo(ctx context.Context, done effect, dryRun bool) (Result, error) {
+	if len(done.steps) == 0 {
+		return summarise(nil, dryRun), nil
+	}
+	now, err := w.scan(ctx, done.steps)
+	if err != nil {
+		return Result{}, err
+	}
+	steps, err := done.reverse(now.top)
+	if err != nil {
+		return Result{}, err
+	}
+	return w.restore(ctx, now, steps, dryRun)
 }
 
 // undoSpans returns the spans of a request, if they cover all that its calls did.
@@ -83,14 +92,14 @@ func (w *Workspace) undoSpans(req UndoRequest) ([]span, error) {
 	return b.spans, nil
 }
 
-// reverse returns the steps that take back done, given the workspace now.
-func reverse(done []step, mixed map[string]bool, now *node) ([]step, error) {
+// reverse returns the steps that take back the effect, given the workspace now.
+func (e effect) reverse(now *node) ([]step, error) {
 	var steps []step
 	var changed []string
-	for _, s := range done {
+	for _, s := range e.steps {
 		switch current := now.find(s.Path).State.own(); {
 		case current == s.From: // it has been undone already
-		case current != s.To || mixed[s.Path]:
+		case current != s.To || e.mixed[s.Path]:
 			changed = append(changed, s.Path)
 		default:
 			steps = append(steps, step{s.Path, current, s.From})

@@ -82,7 +82,7 @@ func gitLists(command string, args []string) bool {
 }
 
 func (j *judge) gitRead(args []string) {
-	options, paths := splitArgs(args, "-e -S -G -L --output --grep --format --pretty --author")
+	options, paths := splitArgs(args, "-e -S -G -L --output --grep --author")
 	for _, o := range options {
 		switch {
 		case o.name == "--output":

@@ -10,8 +10,11 @@ import (
 
 // A command line past one of these limits counts as one that cannot be parsed.
 const (
-	// MaxCommandBytes is the longest command line.
-	MaxCommandBytes = 1 << 20
+	// MaxCommandBytes is the longest command line, and all that Linux can pass
+	// to a shell.
+	MaxCommandBytes = 128 << 10
+	// MaxBrackets is the most opening brackets. The parser recurses on each.
+	MaxBrackets = 10_000
 	// MaxNesting is how many wrappers and inner shells may enclose a command.
 	MaxNesting = 16
 )
@@ -37,7 +40,7 @@ type script struct {
 
 func parse(line string) *script {
 	s := new(script)
-	if len(line) > MaxCommandBytes {
+	if len(line) > MaxCommandBytes || strings.Count(line, "(")+strings.Count(line, "[")+strings.Count(line, "{") > MaxBrackets {
 		s.hide("the command is too long to rate")
 	} else {
 		s.addLine(line)

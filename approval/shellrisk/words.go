@@ -172,6 +172,12 @@ func splitArgs(args []string, valued string) (options []option, rest []string) {
 	for len(args) > 0 {
 		found, after := cutOptions(args, valued)
 		options = append(options, found...)
+		for _, o := range found {
+			if isOption(o.value) { // it is one, if the option before takes no value after all
+				more, _ := splitOption(o.value, valued)
+				options = append(options, more...)
+			}
+		}
 		if used := len(args) - len(after); len(after) == 0 || (used > 0 && args[used-1] == "--") {
 			return options, append(rest, after...)
 		}
