@@ -155,7 +155,8 @@ func TestNoDescriptorStaysOpenForALog(t *testing.T) {
 	h := newHome(t)
 	for i := range 100 {
 		require.NoError(t, h.add(fmt.Sprint(i), `{}`))
-		for range h.ReadBack(t.Context(), store.Transcripts, fmt.Sprint(i)) {
+		for _, err := range h.ReadBack(t.Context(), store.Transcripts, fmt.Sprint(i)) {
+			require.NoError(t, err)
 			break
 		}
 	}

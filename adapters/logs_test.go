@@ -118,7 +118,9 @@ func FuzzLog(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
-		content = strings.TrimLeft(content, "\xff\xfe")
+		if content != "" && content[0] >= 0xfe {
+			t.Skip("it may be UTF-16")
+		}
 		h := newHome(t)
 		h.save("sessions/a.jsonl", content)
 		var read, whole string

@@ -63,7 +63,8 @@ func TestBreakingOrCancellingUnsubscribes(t *testing.T) {
 	events := hub.Subscribe(t.Context())
 	hub.Publish(1)
 	require.True(t, hub.Active())
-	for range events {
+	for _, err := range events {
+		require.NoError(t, err)
 		break
 	}
 	require.False(t, hub.Active())

@@ -50,6 +50,7 @@ var leaseRules = []rule{
 		c.is("the same handle", errorOf(c.s.Acquire(c.ctx, "a")), sessioncore.ErrBusy)
 		c.is("another handle", errorOf(c.other.Acquire(c.ctx, "a")), sessioncore.ErrBusy)
 		c.equal("held, ended", []bool{c.held("a"), ended(l)}, []bool{true, false})
+		c.equal("another name is held", c.held("b"), false)
 		c.ok(l.Release(c.ctx))
 		c.equal("held, ended", []bool{c.held("a"), ended(l)}, []bool{false, true})
 
