@@ -1,0 +1,193 @@
+package streamjson
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/sessioncore/sessioncore"
+	"github.com/sessioncore/sessioncore/host"
+)
+
+// The limits on input. A line beyond them gets an error with the code LIMIT.
+const (
+	// MaxLineSize is the most bytes in a line, without its line end.
+	MaxLineSize = 16 << 20
+	// MaxQueued is the most messages that wait for a turn to end.
+	MaxQueued = 1024
+	// MaxQueuedSize is the most bytes in their lines together.
+	MaxQueuedSize = 4 * MaxLineSize
+)
+
+// Options configure [Serve].
+type Options struct {
+	// Prompt, if set, is the only turn. No input is read, so a call that needs
+	// confirming is denied, and Serve returns the turn's failure.
+	Prompt string
+}
+
+// Serve runs the session until in has ended and the queued messages are done.
+// From the end of in, calls that need confirming are denied. A nil in means that
+// there is only [Options.Prompt].
+//
+// A failed turn or a bad line is reported to the client, and is no error here.
+// Serve fails if in or out does, or if ctx ends; the last two interrupt the
+// running turn. It then leaves a pending Read behind, which closing in releases.
+// The session stays open, and its turns use the host's model.
+func Serve(ctx context.Context, s *host.Session, in io.Reader, out io.Writer, opts Options) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	c := &conn{session: s, out: &output{w: out, broken: stop}, questions: newQuestions()}
+	if err := c.greet(ctx); err != nil {
+		c.out.fail(0, err)
+		return err
+	}
+	var err error
+	if opts.Prompt != "" || in == nil {
+		c.questions.close()
+		err = c.send(opts.Prompt)(ctx)
+	} else {
+		err = c.converse(ctx, in)
+	}
+	c.out.write("system", endLine{Subtype: "end", SessionID: s.ID(), Turns: c.turns})
+	return cmp.Or(c.out.failure(), err)
+}
+
+// A job is work that may take long. It runs while input is read, and has told
+// the client of the error that it returns.
+type job func(context.Context) error
+
+// A conn is the state of one call of Serve.
+type conn struct {
+	session   *host.Session
+	out       *output
+	questions *questions
+	shown     shownPlan
+	turns     int // belongs to the running job
+
+	// The rest belongs to the loop in converse.
+	queue      []request
+	queuedSize int
+	done       chan struct{} // nil unless a job is running
+	cancelJob  context.CancelCauseFunc
+}
+
+func (c *conn) greet(ctx context.Context) error {
+	info, err := c.session.Info(ctx)
+	if err != nil {
+		return err
+	}
+	tools, err := c.session.Tools(ctx)
+	if err != nil {
+		return err
+	}
+	plan, err := c.plan(ctx)
+	if err != nil {
+		return err
+	}
+	c.out.write("system", newInitLine(info, tools))
+	if plan.Active() {
+		c.showPlan(plan, "")
+	}
+	return nil
+}
+
+func (c *conn) converse(ctx context.Context, in io.Reader) error {
+	lines := make(chan line)
+	var readErr error
+	go func(lines chan<- line) {
+		defer close(lines)
+		readErr = readLines(ctx, in, lines)
+	}(lines)
+
+	for lines != nil || c.done != nil {
+		select {
+		case l, ok := <-lines:
+			if ok {
+				c.out.fail(l.number, c.receive(l))
+			} else {
+				lines = nil
+				c.questions.close()
+			}
+		case <-c.done:
+			c.done = nil
+		case <-ctx.Done():
+			if c.done != nil {
+				<-c.done
+			}
+			return context.Cause(ctx)
+		}
+		c.advance(ctx)
+	}
+	return cmp.Or(context.Cause(ctx), readErr)
+}
+
+var errInterrupt = fmt.Errorf("turn %w on request", sessioncore.ErrInterrupted)
+
+// receive acts on a line that cannot wait, and queues any other.
+func (c *conn) receive(l line) error {
+	r, err := parse(l)
+	if err != nil {
+		return err
+	}
+	switch r.kind {
+	case kindApproval:
+		return c.questions.answer(r.id, r.approve)
+	case kindInterrupt:
+		if c.done != nil {
+			c.cancelJob(errInterrupt)
+		}
+	case kindUser, kindCompact, kindPlan:
+		if len(c.queue) == MaxQueued || c.queuedSize+r.size > MaxQueuedSize {
+			return fmt.Errorf("%w: %d messages of %d bytes are waiting already", sessioncore.ErrLimit, len(c.queue), c.queuedSize)
+		}
+		// A person who approves means the plan before them now, not whatever the
+		// messages ahead in the queue make of it.
+		r.revision = cmp.Or(r.revision, c.shown.underReview())
+		c.queue, c.queuedSize = append(c.queue, r), c.queuedSize+r.size
+	}
+	return nil
+}
+
+// advance takes queued messages until one of them starts a job. It does so before
+// the next line is looked at, so an interrupt finds the turn sent just before it.
+func (c *conn) advance(ctx context.Context) {
+	for c.done == nil && len(c.queue) > 0 && ctx.Err() == nil {
+		r := c.queue[0]
+		c.queue[0] = request{}
+		c.queue, c.queuedSize = c.queue[1:], c.queuedSize-r.size
+		switch r.kind {
+		case kindUser:
+			c.start(ctx, c.send(r.text))
+		case kindCompact:
+			c.start(ctx, c.compact(r.line))
+		case kindPlan:
+			if next := c.control(ctx, r); next != nil {
+				c.start(ctx, next)
+			}
+		}
+	}
+}
+
+func (c *conn) start(ctx context.Context, run job) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	done := make(chan struct{})
+	c.done, c.cancelJob = done, cancel
+	go func() {
+		defer close(done)
+		defer cancel(nil)
+		_ = run(ctx) // the client has been told
+	}()
+}
+
+func (c *conn) compact(line int) job {
+	return func(ctx context.Context) error {
+		stats, err := c.session.Compact(ctx)
+		if err == nil {
+			c.out.write("compaction", compactionLine{stats})
+		}
+		c.out.fail(line, err)
+		return err
+	}
+}
