@@ -22,8 +22,6 @@ import (
 	"github.com/sessioncore/sessioncore/transcript"
 )
 
-const victimHome = "HOST_TEST_VICTIM_HOME"
-
 // runVictim is a process that finishes one call, and hangs in the next until it
 // is killed.
 func runVictim(home string) {

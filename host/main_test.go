@@ -22,9 +22,18 @@ import (
 	"github.com/sessioncore/sessioncore/transcript"
 )
 
+// The test binary plays other processes when one of these variables is set.
+const (
+	victimHome = "HOST_TEST_VICTIM_HOME"
+	mcpServer  = "HOST_TEST_MCP_SERVER"
+)
+
 func TestMain(m *testing.M) {
 	if home := os.Getenv(victimHome); home != "" {
 		runVictim(home)
+	}
+	if os.Getenv(mcpServer) != "" {
+		serveMCP()
 	}
 	goleak.VerifyTestMain(m)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/sessioncore/sessioncore/llm"
 	"github.com/sessioncore/sessioncore/transcript"
 	"github.com/sessioncore/sessioncore/workspace"
+	"github.com/sessioncore/sessioncore/workspace/tools"
 )
 
 // A workspaceMark tells the transcript what the snapshots ought to hold, so that
@@ -52,11 +53,8 @@ func (t *turn) snapshotAfter(ctx context.Context, p passage, result llm.ToolResu
 		return
 	}
 	point := workspace.Point{Label: workspace.LabelPostTool, CallID: p.call.ID, ToolName: p.call.Name}
-	var file struct {
-		Path string `json:"path"`
-	}
-	if writes := p.call.Name == "write_file" || p.call.Name == "edit_file"; writes && !result.IsError && json.Unmarshal(p.call.Args, &file) == nil {
-		point.Paths = []string{file.Path}
+	if !result.IsError {
+		point.Paths = tools.WrittenPaths(p.call)
 	}
 	t.snapshot(ctx, point)
 }
