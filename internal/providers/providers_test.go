@@ -17,7 +17,7 @@ type env map[string]string
 
 func (e env) get(name string) string { return e[name] }
 
-func TestAKeyGoesOnlyWhereItWasMeantFor(t *testing.T) {
+func TestTheKeyIsTheGivenOneOrTheProvidersUsualVariable(t *testing.T) {
 	for provider, prefix := range map[string]string{"ollama": "OLLAMA_", "openai": "OPENAI_", "anthropic": "ANTHROPIC_"} {
 		server := providertest.NewFunc(t, func(int, providertest.Request) providertest.Response {
 			return providertest.Render(provider, streamtest.Say("hi"))
@@ -31,13 +31,9 @@ func TestAKeyGoesOnlyWhereItWasMeantFor(t *testing.T) {
 			requests := server.Requests()
 			return requests[len(requests)-1].Header.Get("Authorization")
 		}
-		e := env{prefix + "API_KEY": "usual"}
-		require.Empty(t, keySent("", e))
-		if e[prefix+"BASE_URL"] = server.URL + "/"; provider != "ollama" {
-			require.Equal(t, "Bearer usual", keySent("", e))
-		}
-		e[providers.KeyVariable] = "ours\n"
-		require.Equal(t, "Bearer ours", keySent("", e))
+		require.Empty(t, keySent("", env{"OTHER_API_KEY": "not ours"}))
+		e := env{prefix + "API_KEY": "usual\n"}
+		require.Equal(t, "Bearer usual", keySent("", e))
 		require.Equal(t, "Bearer given", keySent("given", e))
 	}
 }
