@@ -1,0 +1,36 @@
+package console
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+)
+
+// Ask puts a question to which only yes means yes. What was typed at a terminal
+// before the question appeared is no answer to it.
+func (c *Console) Ask(ctx context.Context, question string) (bool, error) {
+	defer c.Keyboard.setAside(ctx)()
+	for ctx.Err() == nil {
+		c.write(c.notes, Exact(question)+" [y/N] ", false)
+		answer, err := c.Keyboard.Line(ctx)
+		if errors.Is(err, io.EOF) {
+			return false, nil
+		} else if err != nil {
+			return false, err
+		}
+		if c.Keyboard.isTTY { // it has echoed the end of the line
+			c.setUnfinished(nil)
+		}
+		switch strings.ToLower(strings.TrimSpace(answer)) {
+		case "y", "yes":
+			return true, nil
+		case "", "n", "no":
+			return false, nil
+		}
+		if !c.Keyboard.isTTY {
+			return false, nil
+		}
+	}
+	return false, context.Cause(ctx)
+}

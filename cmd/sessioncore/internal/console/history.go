@@ -1,0 +1,75 @@
+package console
+
+import (
+	"fmt"
+
+	"github.com/sessioncore/sessioncore/host"
+	"github.com/sessioncore/sessioncore/transcript"
+	"github.com/sessioncore/sessioncore/workspace"
+)
+
+// titleWidth is how many columns a title or a prompt gets in a table.
+const titleWidth = 60
+
+// Sessions writes a table of sessions.
+func (c *Console) Sessions(rows []host.Listing) {
+	t := NewTable("ID", "UPDATED", "MESSAGES", "MODEL", "TITLE")
+	for _, row := range rows {
+		if row.Transcript.Error != "" {
+			c.Notef("warning: session %s cannot be read: %s", row.ID, row.Transcript.Error)
+		}
+		var messages any = row.Transcript.MessageCount
+		if row.Transcript.ID == "" {
+			messages = row.Store
+		}
+		t.Add(row.ID, row.UpdatedAt, messages, row.Transcript.Model, Brief(row.Title, titleWidth))
+	}
+	c.Table(t, "No sessions.")
+}
+
+// Turns writes a table of turns.
+func (c *Console) Turns(turns []transcript.Turn) {
+	t := NewTable("ID", "STARTED", "STATUS", "CALLS", "PROMPT")
+	for _, turn := range turns {
+		t.Add(turn.ID, turn.Started, turn.Status, len(turn.CallIDs), Brief(turn.UserText, titleWidth))
+	}
+	c.Table(t, "No turns.")
+}
+
+// Changes writes each changed file with its diff. Changes that are not known are
+// an error, so that they never read as none.
+func (c *Console) Changes(changes workspace.Changes) error {
+	switch {
+	case changes.State == workspace.StatePending:
+		c.Notef("A call is still running.")
+	case changes.State != workspace.StateCaptured:
+		return fmt.Errorf("the changes of turn %s are not known: %s", changes.TurnID, changes.Reason)
+	case len(changes.Files) == 0:
+		c.Notef("No file was changed.")
+	}
+	for _, file := range changes.Files {
+		if file.Added != nil && file.Removed != nil {
+			c.Printf("%s %s (+%d -%d)", file.Change, Line(file.Path), *file.Added, *file.Removed)
+		} else {
+			c.Printf("%s %s", file.Change, Line(file.Path))
+		}
+		if c.Stream(file.Diff); file.DiffTruncated {
+			c.Notef("warning: the diff of %s is cut short", file.Path)
+		}
+	}
+	if changes.Truncated {
+		c.Notef("warning: only the first %d files are listed", len(changes.Files))
+	}
+	return nil
+}
+
+// Restored tells what a restore did, or would do.
+func (c *Console) Restored(result workspace.Result) {
+	c.Notef("%s", result.Summary)
+	for _, path := range result.Paths {
+		c.Notef("  %s", path)
+	}
+	for _, path := range result.Skipped {
+		c.Notef("warning: %s cannot be brought back", path)
+	}
+}

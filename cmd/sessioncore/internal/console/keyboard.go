@@ -1,0 +1,101 @@
+package console
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A Keyboard reads standard input in a way that a context can end. It reads only
+// when asked, so that a tool's own password prompt gets its keys.
+type Keyboard struct {
+	in    io.Reader
+	isTTY bool
+
+	mu      sync.Mutex
+	pending []byte
+	// reading delivers the read that is under way, which may outlive its asker.
+	reading chan chunk
+}
+
+type chunk struct {
+	data []byte
+	err  error
+}
+
+func newKeyboard(in io.Reader) *Keyboard { return &Keyboard{in: in, isTTY: isTerminal(in)} }
+
+// Byte returns the next byte.
+func (k *Keyboard) Byte(ctx context.Context) (byte, error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for len(k.pending) == 0 {
+		if err := k.fill(ctx); err != nil {
+			return 0, err
+		}
+	}
+	b := k.pending[0]
+	k.pending = k.pending[1:]
+	return b, nil
+}
+
+// Line returns the next line, without its end.
+func (k *Keyboard) Line(ctx context.Context) (string, error) {
+	var line []byte
+	for {
+		b, err := k.Byte(ctx)
+		if b == '\n' || errors.Is(err, io.EOF) && len(line) > 0 {
+			return strings.TrimSuffix(string(line), "\r"), nil
+		} else if err != nil {
+			return "", err
+		}
+		line = append(line, b)
+	}
+}
+
+func (k *Keyboard) fill(ctx context.Context) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if k.reading == nil {
+		k.reading = make(chan chunk, 1)
+		go func(done chan<- chunk) {
+			data := make([]byte, 4096)
+			n, err := k.in.Read(data)
+			done <- chunk{data[:n], err}
+		}(k.reading)
+	}
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case c := <-k.reading:
+		k.reading, k.pending = nil, append(k.pending, c.data...)
+		if len(c.data) > 0 {
+			return nil
+		}
+		return c.err
+	}
+}
+
+// setAside holds back what has been typed at a terminal so far, until restore.
+func (k *Keyboard) setAside(ctx context.Context) (restore func()) {
+	if !k.isTTY {
+		return func() {}
+	}
+	ctx, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
+	defer cancel()
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for k.fill(ctx) == nil { //nolint:revive // fill does the work
+	}
+	early := k.pending
+	k.pending = nil
+	return func() {
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		k.pending = append(early, k.pending...)
+	}
+}

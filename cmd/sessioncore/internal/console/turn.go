@@ -1,0 +1,71 @@
+package console
+
+import (
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/sessioncore/sessioncore/llm"
+	"github.com/sessioncore/sessioncore/stream"
+)
+
+// noteWidth is how many columns a tool's call or result gets.
+const noteWidth = 100
+
+// Turn shows a turn as it runs: the model's words as data, and its calls as
+// notes. With whole set, it shows each message only when that is complete.
+func (c *Console) Turn(events iter.Seq2[stream.Event, error], whole bool) error {
+	defer c.EndLine()
+	thinking := false
+	_, err := stream.Router{
+		OnThinking: func(string) {
+			if !thinking {
+				c.Notef("(thinking)")
+			}
+			thinking = true
+		},
+		OnToken: func(text string) {
+			if thinking = false; !whole {
+				c.Stream(text)
+			}
+		},
+		OnMessage: func(text string) {
+			if whole {
+				c.Stream(text)
+			}
+			c.EndLine()
+		},
+		OnToolCall: func(call llm.ToolCall) {
+			thinking = false
+			c.Notef("%s", CallLine(call))
+		},
+		OnToolResult: func(result llm.ToolResult) { c.Notef("%s", ResultLine(result)) },
+	}.Route(events)
+	return err
+}
+
+// CallLine sums up a tool call.
+func CallLine(call llm.ToolCall) string {
+	return Brief(fmt.Sprintf("* %s %s", call.Name, call.Args), noteWidth)
+}
+
+// ResultLine sums up a tool's result. Of a failure it keeps more.
+func ResultLine(result llm.ToolResult) string {
+	first, rest, more := strings.Cut(strings.TrimSpace(result.Content), "\n")
+	line := "  ok: " + Brief(first, noteWidth)
+	if result.IsError {
+		line = "  failed: " + Brief(first, 4*noteWidth)
+	}
+	if more {
+		line += fmt.Sprintf(" (+%s)", Count(strings.Count(rest, "\n")+1, "line"))
+	}
+	return line
+}
+
+// Count returns a number with its noun, such as "1 line" or "2 lines".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

@@ -1,0 +1,80 @@
+package repl
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/sessioncore/sessioncore"
+	"github.com/sessioncore/sessioncore/cmd/sessioncore/internal/console"
+)
+
+type command struct {
+	name string
+	// argument describes the rest of the line. Empty means that there is none.
+	argument string
+	help     string
+	run      func(r *repl, ctx context.Context, argument string) error
+}
+
+func commands() []command {
+	return []command{
+		{"/plan", "[task]", "Plan before changing anything, or show the plan", (*repl).plan},
+		{"/approve", "[step ...]", "Approve the plan, or some steps, and carry it out", (*repl).approve},
+		{"/revise", "<feedback>", "Ask for a new version of the plan", (*repl).revise},
+		{"/reject", "[reason]", "Reject the plan", (*repl).reject},
+		{"/mode", "[agent|plan|operate]", "Show or set the mode", (*repl).mode},
+		{"/auto", "[ask|auto-review|full-access]", "Show or set who answers for risky calls", (*repl).posture},
+		{"/policy", "[strict|trusted|autopilot]", "Show or set which calls need an answer", (*repl).policy},
+		{"/trust", "", "Review the workspace's hooks and MCP servers", (*repl).trust},
+		{"/turns", "", "List the turns", (*repl).turns},
+		{"/changes", "[turn]", "Show what a turn did to files", (*repl).changes},
+		{"/undo", "[--files] [turn]", "Go back a turn, with --files its edits too", (*repl).undo},
+		{"/retry", "[prompt]", "Go back a turn and send it again", (*repl).retry},
+		{"/fork", "[turn]", "Go on in a copy that ends with a turn", (*repl).fork},
+		{"/restore", "[snapshot]", "List the snapshots, or restore one", (*repl).restore},
+		{"/continue", "", "Take up an unfinished turn", (*repl).resume},
+		{"/compact", "", "Summarize the older history", (*repl).compact},
+		{"/sessions", "[id]", "List the sessions, or switch to one", (*repl).sessions},
+		{"/status", "", "Describe this session", (*repl).status},
+		{"/help", "", "List the commands", (*repl).help},
+		{"/exit", "", "Leave", func(*repl, context.Context, string) error { return errExit }},
+	}
+}
+
+func commandNames() (names []string) {
+	for _, c := range commands() {
+		names = append(names, c.name)
+	}
+	return names
+}
+
+func (r *repl) dispatch(ctx context.Context, line string) error {
+	name, argument, _ := strings.Cut(line, " ")
+	switch {
+	case line == "":
+		return nil
+	case !strings.HasPrefix(name, "/") || strings.ContainsAny(name[1:], "/.\n"): // a path is no command
+		return r.send(ctx, line)
+	}
+	for _, c := range commands() {
+		if c.name != name {
+			continue
+		}
+		argument = strings.TrimSpace(argument)
+		if c.argument == "" && argument != "" || strings.HasPrefix(c.argument, "<") && argument == "" {
+			return fmt.Errorf("%w: usage: %s %s", sessioncore.ErrInvalid, c.name, c.argument)
+		}
+		return c.run(r, ctx, argument)
+	}
+	return fmt.Errorf("command %s: %w; /help lists the commands", name, sessioncore.ErrNotFound)
+}
+
+func (r *repl) help(context.Context, string) error {
+	t := console.NewTable("COMMAND", "WHAT IT DOES")
+	for _, c := range commands() {
+		t.Add(c.name+" "+c.argument, c.help)
+	}
+	r.console.Table(t, "")
+	return nil
+}

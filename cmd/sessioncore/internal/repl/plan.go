@@ -1,0 +1,115 @@
+package repl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/sessioncore/sessioncore"
+	"github.com/sessioncore/sessioncore/approval"
+	"github.com/sessioncore/sessioncore/cmd/sessioncore/internal/console"
+	"github.com/sessioncore/sessioncore/host"
+	"github.com/sessioncore/sessioncore/planmode"
+	"github.com/sessioncore/sessioncore/planreview"
+)
+
+func (r *repl) currentPlan(ctx context.Context) (planmode.Plan, error) {
+	return r.host.Plans().Get(ctx, r.session.ID())
+}
+
+func (r *repl) plan(ctx context.Context, task string) error {
+	plan, err := r.currentPlan(ctx)
+	if err != nil {
+		return err
+	}
+	if task == "" && plan.Active() && len(plan.Steps) > 0 {
+		r.showPlan(plan)
+		return nil
+	}
+	if err := r.session.SetMode(ctx, approval.ModePlan); err != nil {
+		return err
+	}
+	r.console.Notef("Planning: the model may read, and the changes that it asks for become steps for you to review.")
+	if task == "" {
+		return nil
+	}
+	return r.send(ctx, task)
+}
+
+// showOpenPlan shows a plan that waits for the person, unless they have seen it.
+func (r *repl) showOpenPlan(ctx context.Context) error {
+	plan, err := r.currentPlan(ctx)
+	if err == nil && plan.Active() && len(plan.Steps) > 0 && plan.Revision != r.shownRevision {
+		r.showPlan(plan)
+	}
+	return err
+}
+
+// showPlan gives the arguments in full while they can be judged, because an
+// approved step is not asked about again.
+func (r *repl) showPlan(plan planmode.Plan) {
+	risk, _ := plan.Risk()
+	r.console.Notef("Plan, version %d: %s, %s risk", plan.Version, strings.ReplaceAll(string(plan.State), "plan_", ""), risk)
+	for i, step := range plan.Steps {
+		if plan.Planning() {
+			r.console.Review(fmt.Sprintf("%d. %s\n%s", i+1, console.Exact(step.Tool), console.Arguments(step.Params)))
+		} else if r.console.Notef("%d. [%s] %s", i+1, step.Status, console.Brief(step.Title(), 100)); step.Error != "" {
+			r.console.Notef("   %s", console.Brief(step.Error, 200))
+		}
+	}
+	if plan.Planning() {
+		r.console.Notef("/approve [step ...], /revise <feedback> or /reject")
+	} else if plan.Locked() {
+		r.console.Notef("/approve carries on with it, and /reject ends it.")
+	}
+	r.shownRevision = plan.Revision
+}
+
+func (r *repl) approve(ctx context.Context, numbers string) error {
+	plan, err := r.currentPlan(ctx)
+	if err != nil {
+		return err
+	}
+	if !plan.Locked() || numbers != "" {
+		yes := host.PlanApproval{Revision: r.shownRevision}
+		if yes.StepIDs, err = stepIDs(plan, numbers); err != nil {
+			return err
+		}
+		if _, err := r.session.ApprovePlan(ctx, yes); errors.Is(err, planmode.ErrStale) {
+			r.showPlan(plan)
+			return err
+		} else if err != nil {
+			return err
+		}
+	}
+	turnErr := r.console.Turn(r.session.RunPlan(ctx), r.WholeMessages)
+	if plan, err = r.currentPlan(context.WithoutCancel(ctx)); err == nil {
+		r.showPlan(plan)
+	}
+	return errors.Join(turnErr, err)
+}
+
+func stepIDs(plan planmode.Plan, numbers string) (ids []string, err error) {
+	for number := range strings.FieldsSeq(strings.ReplaceAll(numbers, ",", " ")) {
+		n, err := strconv.Atoi(number)
+		if err != nil || n < 1 || n > len(plan.Steps) {
+			return nil, fmt.Errorf("step %s: %w: the plan has %s", number, sessioncore.ErrNotFound, console.Count(len(plan.Steps), "step"))
+		}
+		ids = append(ids, plan.Steps[n-1].ID)
+	}
+	return ids, nil
+}
+
+func (r *repl) revise(ctx context.Context, feedback string) error {
+	return r.turn(ctx, r.session.RevisePlan(ctx, planreview.ActionRevise, feedback))
+}
+
+func (r *repl) reject(ctx context.Context, reason string) error {
+	if _, err := r.session.RejectPlan(ctx, host.PlanRejection{Rejection: planmode.Rejection{Reason: reason}}); err != nil {
+		return err
+	}
+	r.console.Notef("The plan is rejected.")
+	return nil
+}
