@@ -191,7 +191,11 @@ func (s *Session) holding(ctx context.Context, f func(ctx context.Context, recor
 		return err
 	}
 	defer func() { s.h.warn("could not release a session", s.id, hold.End()) }()
-	return f(withAccount(hold.Context(), s.id, ""), hold.Session)
+	err = f(withAccount(hold.Context(), s.id, ""), hold.Session)
+	if cause := context.Cause(hold.Context()); errors.Is(err, context.Canceled) && errors.Is(cause, sessioncore.ErrLeaseLost) {
+		return cause
+	}
+	return err
 }
 
 // history returns the history of a session that the caller owns, with whatever

@@ -93,7 +93,7 @@ func (t *turn) own(ctx context.Context, body func(context.Context, *turn) error)
 	ctx = withAccount(work.Context(), t.s.id, t.id)
 	left, err := t.h.sessions.CheckBudget(ctx, t.s.id)
 	if err != nil {
-		return err
+		return cmp.Or(stopped(ctx), err)
 	}
 	if left > 0 {
 		var cancel context.CancelFunc
@@ -210,12 +210,11 @@ func (t *turn) finish(ctx context.Context, failure error) error {
 	if errors.Is(failure, sessioncore.ErrLeaseLost) {
 		return nil // the rest is for the new owner
 	}
-	t.h.announce(t.session, "", shown)
-
 	plan, planErr := t.h.plans.EndTurn(ctx, t.s.id, t.id, failure == nil)
 	if planErr == nil {
 		t.showPlan(plan)
 	}
+	t.h.announce(t.session, "", shown)
 	var events []transcript.Event
 	for _, call := range t.history.Unanswered() { // only after a failed write
 		events = append(events, transcript.ToolResult(t.id, call.Fail(transcript.Interrupted)))
