@@ -69,6 +69,10 @@ func (s *Store) Changes(ctx context.Context, collection string, since store.Curs
 			err = s.exec(ctx, `INSERT INTO incarnation DEFAULT VALUES ON CONFLICT DO NOTHING`)
 		}
 	}
+	if isReadOnly(err) { // without an incarnation there can be no cursor
+		page, err := s.List(ctx, collection, "", 0)
+		return store.Changes{Records: page.Records, Reset: true}, err
+	}
 	if err != nil {
 		return changes, fmt.Errorf("collection %s: %w", collection, err)
 	}

@@ -223,3 +223,22 @@ func TestACrashOfTheDatabaseUnderLoadLosesAndRepeatsNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestAReadOnlyDatabaseCanBeOpenedAndRead(t *testing.T) {
+	url := pgtest.URL(t)
+	writer := open(t, url)
+	require.NoError(t, increment(t.Context(), writer))
+	reader := open(t, url+"&default_transaction_read_only=on")
+	require.ErrorContains(t, increment(t.Context(), reader), "read-only")
+
+	var cursor store.Cursor
+	for count := 1; count <= 2; count++ {
+		requireCount(t, reader, count)
+		found, err := reader.Changes(t.Context(), "things", cursor)
+		require.NoError(t, err)
+		require.Len(t, found.Records, 1)
+		require.Equal(t, strconv.Itoa(count), string(found.Records[0].Value))
+		cursor = found.Cursor
+		require.NoError(t, increment(t.Context(), writer))
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"embed"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -14,6 +15,8 @@ import (
 //
 //go:embed migrations/*.sql
 var migrations embed.FS
+
+const minMigrationPatience = 3 * time.Second
 
 // migrate brings the schema to this release's version. One that is up to date
 // needs no right to create anything.
@@ -45,7 +48,11 @@ func (s *Store) migrate(ctx context.Context) error {
 
 // lockVersion shuts out other migrators until tx ends, and returns the version.
 func (s *Store) lockVersion(ctx context.Context, tx pgx.Tx) (version int, err error) {
-	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended('sessioncore ' || $1, 0))`, s.schema); err != nil {
+	// This is the only transaction that waits for its client. One that is paused
+	// or cut off in it must not keep every other host from starting.
+	patience := min(max(s.leaseTTL, minMigrationPatience), DefaultLeaseTTL)
+	if _, err := tx.Exec(ctx, `SELECT set_config('idle_in_transaction_session_timeout', $2, true),
+		pg_advisory_xact_lock(hashtextextended('sessioncore ' || $1, 0))`, s.schema, fmt.Sprint(patience.Milliseconds())); err != nil {
 		return 0, err
 	}
 	var hasSchema, hasTable bool

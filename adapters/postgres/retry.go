@@ -62,6 +62,13 @@ func isPassing(err error) bool {
 	return errors.As(err, &network) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || pgconn.SafeToRetry(err)
 }
 
+// isReadOnly reports whether the database takes no writes, as some make
+// themselves when their disk is nearly full. Reading must go on then.
+func isReadOnly(err error) bool {
+	answer, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && answer.Code == "25006"
+}
+
 func sleep(ctx context.Context, d time.Duration) {
 	select {
 	case <-ctx.Done():

@@ -73,6 +73,9 @@ func (s *Store) connect(ctx context.Context, config *pgxpool.Config) (err error)
 		// What hosts that were killed have left behind.
 		_, err = s.pool.Exec(ctx, `DELETE FROM receipts WHERE at < now() - interval '7 days';
 			DELETE FROM leases WHERE expires < now() - interval '1 day'`)
+		if isReadOnly(err) {
+			err = nil
+		}
 	}
 	if err == nil {
 		s.service, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), service)
