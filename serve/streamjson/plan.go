@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"strings"
-	"sync/atomic"
 
 	"github.com/sessioncore/sessioncore/approval"
 	"github.com/sessioncore/sessioncore/host"
@@ -12,15 +11,10 @@ import (
 	"github.com/sessioncore/sessioncore/planreview"
 )
 
-// shownPlan is the last plan that the client was sent.
-type shownPlan struct{ plan atomic.Pointer[planmode.Plan] }
-
-func (s *shownPlan) set(plan planmode.Plan) { s.plan.Store(&plan) }
-
-// underReview returns the plan's revision if it has steps that await a verdict,
-// and otherwise 0.
-func (s *shownPlan) underReview() int {
-	if plan := s.plan.Load(); plan != nil && plan.Planning() && len(plan.Steps) > 0 {
+// underReview returns the revision of the last plan sent, if it has steps that
+// await a verdict, and otherwise 0.
+func (c *conn) underReview() int {
+	if plan := c.shown.Load(); plan != nil && plan.Planning() && len(plan.Steps) > 0 {
 		return plan.Revision
 	}
 	return 0
@@ -33,7 +27,7 @@ func (c *conn) plan(ctx context.Context) (planmode.Plan, error) {
 func (c *conn) showPlan(plan planmode.Plan, note string) {
 	update := plan.Update()
 	update.Note = cmp.Or(note, update.Note)
-	c.shown.set(plan)
+	c.shown.Store(&plan)
 	c.out.write("plan_update", update)
 }
 
@@ -48,7 +42,7 @@ func (c *conn) control(ctx context.Context, r request) job {
 		})
 	case planreview.ActionApprove:
 		var plan planmode.Plan
-		yes := host.PlanApproval{Revision: cmp.Or(r.revision, c.shown.underReview()), Review: r.review}
+		yes := host.PlanApproval{Revision: cmp.Or(r.revision, c.underReview()), Review: r.review}
 		if plan, err = c.session.ApprovePlan(ctx, yes); err == nil {
 			c.showPlan(plan, "")
 			return c.turn((*host.Session).RunPlan)

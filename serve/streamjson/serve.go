@@ -5,9 +5,11 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"sync/atomic"
 
 	"github.com/sessioncore/sessioncore"
 	"github.com/sessioncore/sessioncore/host"
+	"github.com/sessioncore/sessioncore/planmode"
 )
 
 // The limits on input. A line beyond them gets an error with the code LIMIT.
@@ -46,7 +48,7 @@ func Serve(ctx context.Context, s *host.Session, in io.Reader, out io.Writer, op
 	var err error
 	if opts.Prompt != "" || in == nil {
 		c.questions.close()
-		err = c.send(opts.Prompt)(ctx)
+		err = c.send(opts.Prompt)(ctx)()
 	} else {
 		err = c.converse(ctx, in)
 	}
@@ -54,22 +56,25 @@ func Serve(ctx context.Context, s *host.Session, in io.Reader, out io.Writer, op
 	return cmp.Or(c.out.failure(), err)
 }
 
-// A job is work that may take long. It runs while input is read, and has told
-// the client of the error that it returns.
-type job func(context.Context) error
+// A job is work that may take long, and runs while input is read.
+type job func(context.Context) conclusion
+
+// A conclusion tells the client how a job went, and returns its failure. The loop
+// calls it, so that what a client sends in answer never meets the finished job.
+type conclusion func() error
 
 // A conn is the state of one call of Serve.
 type conn struct {
 	session   *host.Session
 	out       *output
 	questions *questions
-	shown     shownPlan
-	turns     int // belongs to the running job
+	shown     atomic.Pointer[planmode.Plan] // the last plan that the client was sent
+	turns     int                           // belongs to the running job
 
 	// The rest belongs to the loop in converse.
 	queue      []request
 	queuedSize int
-	done       chan struct{} // nil unless a job is running
+	done       chan conclusion // nil unless a job is running
 	cancelJob  context.CancelCauseFunc
 }
 
@@ -110,11 +115,11 @@ func (c *conn) converse(ctx context.Context, in io.Reader) error {
 				lines = nil
 				c.questions.close()
 			}
-		case <-c.done:
-			c.done = nil
+		case conclude := <-c.done:
+			c.finish(conclude)
 		case <-ctx.Done():
 			if c.done != nil {
-				<-c.done
+				c.finish(<-c.done)
 			}
 			return context.Cause(ctx)
 		}
@@ -144,7 +149,7 @@ func (c *conn) receive(l line) error {
 		}
 		// A person who approves means the plan before them now, not whatever the
 		// messages ahead in the queue make of it.
-		r.revision = cmp.Or(r.revision, c.shown.underReview())
+		r.revision = cmp.Or(r.revision, c.underReview())
 		c.queue, c.queuedSize = append(c.queue, r), c.queuedSize+r.size
 	}
 	return nil
@@ -172,22 +177,26 @@ func (c *conn) advance(ctx context.Context) {
 
 func (c *conn) start(ctx context.Context, run job) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	done := make(chan struct{})
+	done := make(chan conclusion)
 	c.done, c.cancelJob = done, cancel
-	go func() {
-		defer close(done)
-		defer cancel(nil)
-		_ = run(ctx) // the client has been told
-	}()
+	go func() { done <- run(ctx) }()
+}
+
+func (c *conn) finish(conclude conclusion) {
+	c.cancelJob(nil)
+	c.done = nil
+	_ = conclude() // the client has been told, and the session goes on
 }
 
 func (c *conn) compact(line int) job {
-	return func(ctx context.Context) error {
+	return func(ctx context.Context) conclusion {
 		stats, err := c.session.Compact(ctx)
-		if err == nil {
-			c.out.write("compaction", compactionLine{stats})
+		return func() error {
+			if err == nil {
+				c.out.write("compaction", compactionLine{stats})
+			}
+			c.out.fail(line, err)
+			return err
 		}
-		c.out.fail(line, err)
-		return err
 	}
 }

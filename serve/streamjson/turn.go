@@ -20,7 +20,7 @@ func (c *conn) send(text string) job {
 
 // turn returns the job of reporting the turn that begin starts.
 func (c *conn) turn(begin func(*host.Session, context.Context) events) job {
-	return func(ctx context.Context) error {
+	return func(ctx context.Context) conclusion {
 		var draft *planmode.Plan
 		s := c.session.With(host.TurnOptions{Confirmer: c.questions, OnEvent: func(e host.Event) {
 			// Clients open a review for a draft, so it waits until it is whole. One
@@ -34,14 +34,13 @@ func (c *conn) turn(begin func(*host.Session, context.Context) events) job {
 		c.turns++
 		result, err := summarize(begin(s, ctx))
 		result.SessionID, result.NumTurns = s.ID(), c.turns
-		if draft == nil {
+		return func() error {
 			c.out.write("result", result)
+			if draft != nil {
+				c.showPlan(*draft, "")
+			}
 			return err
 		}
-		c.shown.set(*draft) // a client may answer the result without reading on
-		c.out.write("result", result)
-		c.showPlan(*draft, "")
-		return err
 	}
 }
 
