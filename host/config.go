@@ -39,7 +39,7 @@ type Config struct {
 	Store store.Store
 	// Model answers the turns. A host without one can do all but call a model.
 	Model stream.Model
-	// Tools are offered in every session.
+	// Tools are offered in every session. The name "delegate" is the host's.
 	Tools []llm.Tool
 	// SessionTools adds tools for one session, such as a team member's. It is
 	// called before each turn. A child session has those of its root.
@@ -168,7 +168,7 @@ func (c Config) check() error {
 	if min(c.MaxSteps, c.Delegation.MaxDepth, c.Delegation.MaxChildren) < 0 || min(c.Parker.Threshold, c.Parker.Interval) < 0 {
 		invalid("MaxSteps and the fields of Delegation and Parker cannot be negative")
 	}
-	seen := map[string]bool{}
+	seen := map[string]bool{delegateTool: true}
 	for _, tool := range c.Tools {
 		if tool.Name == "" || tool.Handler == nil || seen[tool.Name] {
 			invalid("tool %q needs a handler and a name of its own", tool.Name)

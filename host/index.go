@@ -25,9 +25,13 @@ func (h *Host) announce(s session.Session, title string, status ideindex.Status)
 	if h.cfg.Index == nil || s.ParentID != "" {
 		return
 	}
+	mode := "default" // as the IDE plugins spell it
+	if active, err := h.plans.IsActive(context.Background(), s.ID); active && err == nil {
+		mode = "plan"
+	}
 	h.index.post(ideindex.Record{
 		ID: s.ID, Title: title, IDE: h.cfg.IDE, WorkspaceFolders: h.cfg.Customize.Roots,
-		Status: status, Mode: string(s.Mode), CreatedAt: s.CreatedAt, UpdatedAt: h.cfg.Now(),
+		Status: status, Mode: mode, CreatedAt: s.CreatedAt, UpdatedAt: h.cfg.Now(),
 	})
 }
 

@@ -85,7 +85,7 @@ func (s *Session) run(ctx context.Context, body func(context.Context, *turn) err
 		}
 		defer func() {
 			cancel(errReaderLeft)
-			for range r.events { //nolint:revive // waits for the turn to end
+			for range r.events { // until the turn has ended
 			}
 		}()
 		r.deliver(yield)

@@ -67,16 +67,17 @@ func (t *turn) equip(ctx context.Context) (release func(), err error) {
 	} else if t.runtime, release, err = t.h.custom.Begin(ctx, root.ID); err != nil {
 		return nil, err
 	}
-	var delegate []llm.Tool
-	if cfg := t.h.cfg.Delegation; (cfg.Tool || t.session.Mode == approval.ModeOperate) && len(lineage) <= cfg.MaxDepth {
-		delegate = append(delegate, t.delegateTool())
-	}
-	seen := map[string]bool{}
-	t.tools = slices.DeleteFunc(slices.Concat(t.h.cfg.Tools, own, delegate, t.runtime.Tools()), func(tool llm.Tool) bool {
+	// The first of a name wins, and none may borrow the one that the plan gate
+	// lets through.
+	seen := map[string]bool{delegateTool: true}
+	t.tools = slices.DeleteFunc(slices.Concat(t.h.cfg.Tools, own, t.runtime.Tools()), func(tool llm.Tool) bool {
 		hidden := seen[tool.Name]
 		seen[tool.Name] = true
 		return hidden
 	})
+	if cfg := t.h.cfg.Delegation; (cfg.Tool || t.session.Mode == approval.ModeOperate) && len(lineage) <= cfg.MaxDepth {
+		t.tools = append(t.tools, t.delegateTool())
+	}
 	for _, agent := range agents {
 		t.tools = narrow(t.tools, agent)
 	}

@@ -89,7 +89,8 @@ func TestInterruptAnswersEveryCall(t *testing.T) {
 
 func TestLeavingTheLoopInterruptsTheTurn(t *testing.T) {
 	s := start(t, host.Config{Model: streamtest.New(streamtest.Reply{Text: "so far", Hang: true})}, host.SessionOptions{})
-	for ev := range s.Send(t.Context(), "go") {
+	for ev, err := range s.Send(t.Context(), "go") {
+		require.NoError(t, err)
 		if ev.Text == "far" {
 			break
 		}

@@ -67,11 +67,12 @@ func TestNormalizeFramesEverySource(t *testing.T) {
 
 func TestLeavingEarlyReleasesTheSource(t *testing.T) {
 	released := false
-	for ev := range stream.Normalize(t.Context(), func(yield func(string) bool) {
+	for ev, err := range stream.Normalize(t.Context(), func(yield func(string) bool) {
 		for !released {
 			released = !yield("more")
 		}
 	}) {
+		require.NoError(t, err)
 		if ev.Type == stream.EventToken {
 			break
 		}
@@ -87,7 +88,8 @@ func TestCancellingEndsASilentChannel(t *testing.T) {
 
 func TestAReadersPanicIsItsOwn(t *testing.T) {
 	assert.PanicsWithValue(t, "mine", func() {
-		for ev := range stream.Normalize(t.Context(), []string{"a"}) {
+		for ev, err := range stream.Normalize(t.Context(), []string{"a"}) {
+			require.NoError(t, err)
 			if ev.Type == stream.EventToken {
 				panic("mine")
 			}
