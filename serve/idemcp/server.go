@@ -21,7 +21,7 @@ import (
 )
 
 // MaxRequestSize is the most bytes in a request. A larger one gets the status 413.
-const MaxRequestSize = 32 << 20
+const MaxRequestSize = 16 << 20
 
 const (
 	headerTimeout = 10 * time.Second

@@ -29,6 +29,7 @@ func TestInputReadsTheSameHoweverItIsSavedOrCut(t *testing.T) {
 }
 
 func TestLongMessagesArriveWhole(t *testing.T) {
+	t.Parallel()
 	for _, size := range []int{65 << 10, 5 << 20} {
 		s := start(t, host.Config{Model: echo(), CompactAt: -1, Memory: host.MemoryConfig{NoRecall: true}})
 		messages := pipe(t, s, strings.NewReader(`{"type":"user","text":"`+strings.Repeat("a", size)+`"}`))
@@ -39,19 +40,22 @@ func TestLongMessagesArriveWhole(t *testing.T) {
 func padded(line string, size int) string { return line + strings.Repeat(" ", size-len(line)) }
 
 func TestALineOverTheLimitIsSkipped(t *testing.T) {
-	full := padded(`{"type":"user","text":"Hi"}`, streamjson.MaxLineSize)
-	messages := pipe(t, start(t, host.Config{Model: echo()}), strings.NewReader(full+" \n"+full+"\r\n"+full+full+"\n"+hello))
+	t.Parallel()
+	full := padded(`{"type":"compact"}`, streamjson.MaxLineSize)
+	messages := pipe(t, start(t, host.Config{Model: echo()}), strings.NewReader(full+" \n"+full+"\r\n"+full+padded("", 1<<20)+"\n"+hello))
 	var refused []int
 	for _, m := range only("error", messages) {
 		require.Equal(t, "LIMIT", m.Code)
 		refused = append(refused, m.Line)
 	}
 	require.Equal(t, []int{1, 3}, refused)
-	require.Len(t, only("result", messages), 2)
+	require.Len(t, only("compaction", messages), 1)
+	require.Len(t, only("result", messages), 1)
 }
 
 func TestTheQueueIsBoundedAndAnInterruptStillArrives(t *testing.T) {
-	line := strings.TrimSpace(enter)
+	t.Parallel()
+	const line = `{"type":"compact"}`
 	for count, queued := range map[int]string{
 		streamjson.MaxQueued:                              line,
 		streamjson.MaxQueuedSize / streamjson.MaxLineSize: padded(line, streamjson.MaxLineSize),
@@ -61,7 +65,7 @@ func TestTheQueueIsBoundedAndAnInterruptStillArrives(t *testing.T) {
 		refused := only("error", messages)
 		require.Len(t, refused, 1)
 		require.Equal(t, []any{"LIMIT", count + 2}, []any{refused[0].Code, refused[0].Line})
-		require.Len(t, only("plan_update", messages), count)
+		require.Len(t, only("compaction", messages), count)
 	}
 }
 

@@ -24,7 +24,8 @@ func readLines(ctx context.Context, in io.Reader, lines chan<- line) error {
 	r := bufio.NewReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
 	for number := 1; ; number++ {
 		l, err := readLine(r)
-		if err != nil && !errors.Is(err, io.EOF) {
+		last := errors.Is(err, io.EOF)
+		if err != nil && !last {
 			return fmt.Errorf("reading line %d: %w", number, err)
 		}
 		if l.number = number; l.tooLong || len(bytes.TrimSpace(l.text)) > 0 {
@@ -34,7 +35,7 @@ func readLines(ctx context.Context, in io.Reader, lines chan<- line) error {
 				return nil
 			}
 		}
-		if err != nil {
+		if last {
 			return nil
 		}
 	}
