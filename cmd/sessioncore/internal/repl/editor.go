@@ -92,7 +92,9 @@ func (k *keys) Close() error {
 }
 
 func (k *keys) key() ([]byte, error) {
-	key, err := k.until(func(got []byte) bool { return len(got) == len(pasteStart) || !strings.HasPrefix(pasteStart, string(got)) })
+	key, err := k.until(func(got []byte) bool {
+		return len(got) == len(pasteStart) || !strings.HasPrefix(pasteStart, string(got))
+	})
 	if err != nil || string(key) != pasteStart {
 		return key, err
 	}

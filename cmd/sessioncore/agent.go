@@ -1,0 +1,149 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sessioncore/sessioncore/agentdef"
+	"github.com/sessioncore/sessioncore/approval"
+	"github.com/sessioncore/sessioncore/cmd/sessioncore/internal/repl"
+	"github.com/sessioncore/sessioncore/host"
+	"github.com/sessioncore/sessioncore/memstore"
+	"github.com/sessioncore/sessioncore/serve/streamjson"
+)
+
+const systemPrompt = "You are a coding agent. Your tools work in the user's project folder, and paths are relative to it. " +
+	"Read before you change, change no more than the task needs, and say briefly what you did."
+
+const (
+	formatText       = "text"
+	formatStreamJSON = "stream-json"
+)
+
+type agentFlags struct {
+	runnerFlags
+	session       host.SessionOptions
+	config        host.Config
+	prompt        string
+	input, output string
+	noStream      bool
+}
+
+func (a *app) agentCommand() *cobra.Command {
+	f := &agentFlags{input: formatText}
+	f.workspace, f.config.Memory.RecallLimit = ".", memstore.DefaultBriefingLimit
+	cmd := &cobra.Command{
+		Use: "agent", Short: "Work with an agent in a folder: at a prompt, for one turn, or over pipes", Args: cobra.NoArgs,
+		Example: `  sessioncore agent --provider anthropic
+  sessioncore agent --session auth --policy trusted -p "Move auth to JWT"
+  sessioncore agent --resume auth --mode plan
+  sessioncore agent --input-format stream-json --output-format stream-json`,
+		PreRunE: func(cmd *cobra.Command, _ []string) error { return f.check(cmd, a.json) },
+		RunE:    a.runUninterrupted(func(ctx context.Context, _ []string) error { return a.agent(ctx, f) }),
+	}
+	f.add(cmd, "the `folder` to work in")
+	flags := cmd.Flags()
+	flags.StringVarP(&f.prompt, "print", "p", "", "run one turn with this `prompt`; calls that need approval are denied")
+	flags.StringVar(&f.session.ID, "session", "", "continue the session with this `id`, or make it")
+	flags.StringVar(&f.session.ID, "resume", "", "the same as --session `id`")
+	cmd.MarkFlagsMutuallyExclusive("session", "resume")
+	must(cmd.RegisterFlagCompletionFunc("session", a.completeSession))
+	must(cmd.RegisterFlagCompletionFunc("resume", a.completeSession))
+	flags.StringVar(&f.session.AgentID, "agent-id", host.DefaultAgentID, "`id` of the agent, whose memories a new session uses")
+	policyFlag(cmd, &f.session.Policy, "policy", "which calls need approval, at first strict")
+	enumFlag(cmd, &f.session.Mode, "mode", "how the agent works", func(name string) (approval.Mode, error) {
+		f.session.Posture = approval.ImpliedPosture(name)
+		return approval.ParseMode(name)
+	}, "agent", "plan", "operate")
+	flags.BoolVar(&f.noStream, "no-stream", false, "print each message when it is complete")
+	flags.BoolVar(&f.config.NoParkOnClose, "no-park-on-exit", false, "leave the session idle")
+	flags.BoolVar(&f.config.Memory.NoRecall, "no-recall-memory", false, "start a new session without memories")
+	countFlag(cmd, &f.config.Memory.RecallLimit, "recall-limit", "", "the most memories that a new session starts with")
+	enumFlag(cmd, &f.input, "input-format", "what is read", nil, formatText, formatStreamJSON)
+	enumFlag(cmd, &f.output, "output-format", "what is written, by default the same", nil, formatText, formatStreamJSON)
+	return cmd
+}
+
+func (f *agentFlags) check(cmd *cobra.Command, json bool) error {
+	f.output = cmp.Or(f.output, f.input)
+	once, duplex := cmd.Flags().Changed("print"), f.input == formatStreamJSON
+	switch {
+	case once && strings.TrimSpace(f.prompt) == "":
+		return errors.New("the prompt of --print is empty")
+	case duplex && (once || f.output != formatStreamJSON):
+		return errors.New("--input-format stream-json goes with neither --print nor text output")
+	case !once && !duplex && (json || f.output == formatStreamJSON):
+		return errors.New("JSON output needs --print or --input-format stream-json")
+	default:
+		return nil
+	}
+}
+
+func (a *app) agent(ctx context.Context, f *agentFlags) error {
+	if f.prompt == "" && f.input == formatText {
+		s, err := a.openAgent(ctx, f)
+		if err != nil {
+			return err
+		}
+		return repl.Run(ctx, a.console, s, repl.Options{WholeMessages: f.noStream})
+	}
+	ctx, stop := untilSignal(ctx, os.Interrupt)
+	defer stop()
+	// A reader that leaves must not kill the process in the middle of a tool.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	s, err := a.openAgent(ctx, f)
+	switch {
+	case err != nil:
+		return err
+	case f.output == formatStreamJSON:
+		return streamjson.Serve(ctx, s, os.Stdin, os.Stdout, streamjson.Options{Prompt: f.prompt})
+	case f.session.ID == "" && !a.json:
+		defer a.console.Notef("To continue, use --resume %s", s.ID())
+	}
+	return a.printTurn(ctx, s, s.Send(ctx, f.prompt), f.noStream)
+}
+
+func (a *app) openAgent(ctx context.Context, f *agentFlags) (*host.Session, error) {
+	earlier, err := a.earlier(ctx, f.session.ID)
+	if err != nil {
+		return nil, err
+	}
+	f.keepModel(earlier)
+	cfg, opts := f.config, f.session
+	cfg.RemoteApprovals = f.prompt == ""
+	cfg.Memory.NoRecall = cfg.Memory.NoRecall || cfg.Memory.RecallLimit == 0
+	h, err := a.openRunner(ctx, &f.runnerFlags, cfg)
+	if err != nil {
+		return nil, err
+	}
+	if earlier.Workspace != "" && earlier.Workspace != f.workspace {
+		a.console.Notef("warning: session %s was made in %s, and now works in %s", earlier.ID, earlier.Workspace, f.workspace)
+	}
+	opts.Title, opts.Metadata = repl.Title(f.prompt), map[string]any{"cwd": f.workspace}
+	if opts.Agent, err = agentdef.New(agentdef.Spec{Name: opts.AgentID, SystemPrompt: systemPrompt}); err != nil {
+		return nil, err
+	}
+	return h.OpenSession(ctx, opts)
+}
+
+// earlier describes the session that is continued. It is zero for a new one.
+func (a *app) earlier(ctx context.Context, id string) (info host.Info, err error) {
+	if id == "" {
+		return info, nil
+	}
+	err = a.withSession(func(ctx context.Context, s *host.Session) error {
+		info, err = s.Info(ctx)
+		return err
+	})(ctx, []string{id})
+	if isNotFound(err) {
+		return info, nil
+	}
+	return info, err
+}

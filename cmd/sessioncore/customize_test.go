@@ -1,0 +1,68 @@
+package main_test
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/sessioncore/sessioncore/stream/streamtest"
+)
+
+func TestSkillsAreListedAndAPluginReachesTheModel(t *testing.T) {
+	u := newUser(t)
+	u.write(".claude/skills/review/SKILL.md", "---\ndescription: Reviews code\n---\nBe kind.")
+	u.write(".claude/skills/broken/SKILL.md", "---\nnever closed")
+	u.write(filepath.Join(u.userHome, ".agents/skills/notes/SKILL.md"), "---\ndescription: Takes notes\n---\nBe brief.")
+	u.write("extra/skills/deploy/SKILL.md", "---\ndescription: Ships the build\n---\nBe careful.")
+
+	listed := u.json("skills", "list")
+	assert.ElementsMatch(t, []any{"review", "notes"}, at(t, listed, "skills.*.name"))
+	assert.ElementsMatch(t, []any{"project", "global"}, at(t, listed, "skills.*.scope"))
+	assert.Len(t, at(t, listed, "problems"), 1)
+	assert.Contains(t, u.ok("skills", "list").stderr, "broken")
+
+	p := u.provider(streamtest.Say("Hi"))
+	u.ok(p.with("agent", "--plugin-dir", "extra", "-p", "Hi")...)
+	assert.Contains(t, p.lastRequest(), "Ships the build")
+	assert.Contains(t, p.lastRequest(), "Reviews code")
+}
+
+func TestHooksRunOnlyWhileTheyAreTrusted(t *testing.T) {
+	u := newUser(t)
+	u.needsUnix()
+	configure := func(word string) {
+		hook := `[{"hooks":[{"type":"command","command":"printf ` + word + ` >> ran"}]}]`
+		u.write(".claude/settings.json", `{"hooks":{"UserPromptSubmit":`+hook+`,"SessionEnd":`+hook+`}}`)
+	}
+	ranSoFar := func() string {
+		u.turn("s", "Hi", streamtest.Say("Hi"))
+		return u.files()["ran"]
+	}
+	configure("a")
+	assert.Contains(t, u.ok(u.provider(streamtest.Say("Hi")).with("agent", "-p", "Hi")...).stderr, "trust add")
+	assert.Contains(t, u.fails(1, "untrusted", "trust", "add").stderr, "printf a >> ran")
+	assert.Empty(t, ranSoFar())
+	assert.Zero(t, u.typing("y\n", "trust", "add").code)
+	assert.Equal(t, "a", ranSoFar())
+	u.ok("trust", "remove")
+	assert.Equal(t, "a", ranSoFar())
+
+	hash := func() string {
+		hashes, _ := at(t, u.json("trust", "list"), "*.hash").([]any)
+		hash, _ := hashes[0].(string)
+		return hash
+	}
+	stale := hash()
+	configure("b")
+	u.fails(1, "another hash", "trust", "add", "--hash", stale)
+	u.ok("trust", "add", "--hash", hash())
+	u.ok("session", "end", "s")
+	assert.Equal(t, "ab", u.files()["ran"])
+}
+
+func TestAReviewShowsAServersVariables(t *testing.T) {
+	u := newUser(t)
+	u.write(".mcp.json", `{"mcpServers":{"docs":{"command":"node","args":["docs.js"],"env":{"NODE_OPTIONS":"--require x.js"}}}}`)
+	assert.Regexp(t, `(?s)MCP server docs.*node.*docs\.js.*NODE_OPTIONS=--require x\.js`, u.line("trust", "list"))
+}

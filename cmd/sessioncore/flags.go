@@ -1,0 +1,119 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sessioncore/sessioncore/approval"
+	"github.com/sessioncore/sessioncore/cmd/sessioncore/internal/console"
+	"github.com/sessioncore/sessioncore/host"
+	"github.com/sessioncore/sessioncore/internal/providers"
+	"github.com/sessioncore/sessioncore/memstore"
+	"github.com/sessioncore/sessioncore/stream"
+)
+
+// A parsed flag is read while the command line is, so a bad value is wrong usage.
+type parsed[T comparable] struct {
+	value *T
+	kind  string
+	parse func(string) (T, error)
+}
+
+func (p parsed[T]) Type() string { return p.kind }
+
+func (p parsed[T]) String() string {
+	var zero T
+	if *p.value == zero {
+		return ""
+	}
+	return fmt.Sprint(*p.value)
+}
+
+func (p parsed[T]) Set(text string) (err error) {
+	*p.value, err = p.parse(text)
+	return err
+}
+
+// countFlag adds a flag for a number of 0 or more. Its default is *value.
+func countFlag[T int | int64](cmd *cobra.Command, value *T, name, shorthand, usage string) {
+	cmd.Flags().VarP(parsed[T]{value, "n", func(text string) (T, error) {
+		n, err := strconv.ParseInt(text, 10, 64)
+		if err != nil || n < 0 || int64(T(n)) != n {
+			return 0, errors.New("want a whole number, 0 or more")
+		}
+		return T(n), nil
+	}}, name, shorthand, usage)
+}
+
+// enumFlag adds a flag whose choices are listed in the help and completed. Without
+// parse, only those are taken.
+func enumFlag[T ~string](cmd *cobra.Command, value *T, name, usage string, parse func(string) (T, error), choices ...string) {
+	if parse == nil {
+		parse = func(text string) (T, error) {
+			if !slices.Contains(choices, text) {
+				return "", fmt.Errorf("want one of %s", strings.Join(choices, ", "))
+			}
+			return T(text), nil
+		}
+	}
+	cmd.Flags().Var(parsed[T]{value, "name", parse}, name, usage+": "+strings.Join(choices, ", "))
+	must(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func policyFlag(cmd *cobra.Command, value *approval.Policy, name, usage string) {
+	enumFlag(cmd, value, name, usage, approval.ParsePolicy, "strict", "trusted", "autopilot")
+}
+
+func scopeFlags(cmd *cobra.Command, scope *memstore.Scope, id *string, usage string) {
+	enumFlag(cmd, scope, "scope", usage, memstore.ParseScope, "session", "agent", "user", "global")
+	cmd.Flags().StringVar(id, "scope-id", "", "`id` of the session, agent or user")
+}
+
+func consolidateFlags(cmd *cobra.Command, opts *host.ConsolidateOptions) {
+	scopeFlags(cmd, &opts.Scope, &opts.ScopeID, "where the memories go")
+	cmd.Flags().StringVar(&opts.AgentID, "agent-id", "", "`id` of the agent (default the session's)")
+}
+
+func workspaceFlag(cmd *cobra.Command, dir *string, usage string) {
+	cmd.Flags().StringVar(dir, "workspace", *dir, usage)
+	must(cmd.MarkFlagDirname("workspace"))
+}
+
+// providerFlags choose a model.
+type providerFlags struct{ providers.Choice }
+
+func (p *providerFlags) add(cmd *cobra.Command) {
+	p.Provider = "ollama"
+	enumFlag(cmd, &p.Provider, "provider", "who serves the model", nil, "ollama", "openai", "anthropic")
+	flags := cmd.Flags()
+	flags.StringVar(&p.Model, "model", "", "the model's `name` (default the provider's)")
+	flags.StringVar(&p.BaseURL, "base-url", "", "the provider's `URL`")
+	flags.StringVar(&p.APIKey, "api-key", "", "the `key` (default the provider's usual variable, such as $OPENAI_API_KEY)")
+}
+
+func (p *providerFlags) open() (stream.Model, error) { return providers.New(p.Choice, os.Getenv) }
+
+// completeSession offers the ids of recent sessions as the first argument.
+func (a *app) completeSession(cmd *cobra.Command, args []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	err := a.withHost(func(ctx context.Context, h *host.Host, _ []string) error {
+		rows, err := h.ListSessions(ctx, host.Filter{Limit: 200})
+		for _, row := range rows {
+			ids = append(ids, cobra.CompletionWithDesc(console.Line(row.ID), console.Brief(row.Title, 60)))
+		}
+		return err
+	})(cmd.Context(), nil)
+	if errors.Join(err, a.close()) != nil {
+		return nil, cobra.ShellCompDirectiveError
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp
+}

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"fmt"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+func (a *app) root() *cobra.Command {
+	root := group("sessioncore", "Run agent sessions, and inspect what they have stored",
+		a.agentCommand(), a.streamCommand(), a.serveCommand(), a.sessionCommand(), a.memoryCommand(),
+		a.approvalsCommand(), a.skillsCommand(), a.trustCommand(), a.configCommand(), a.migrateCommand())
+	root.Example = `  sessioncore agent
+  sessioncore agent -p "Explain main.go" --provider anthropic
+  sessioncore session list --json`
+	root.Version = version()
+	root.SilenceErrors, root.SilenceUsage = true, true
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.home, "home", "", "data `folder` (default $"+homeVariable+", else ~/.chainlesschain)")
+	flags.StringVar(&a.storeURL, "store", "", "postgres:// `URL` of the store (default $"+storeVariable+", else files in the home)")
+	flags.BoolVar(&a.json, "json", false, "print JSON")
+	must(root.MarkPersistentFlagDirname("home"))
+	return root
+}
+
+// group returns a command that only holds others.
+func group(name, short string, children ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.ArbitraryArgs, SuggestionsMinimumDistance: 2}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return cmd.Help()
+		}
+		if similar := cmd.SuggestionsFor(args[0]); len(similar) > 0 {
+			return fmt.Errorf("unknown command %q; did you mean %s?", args[0], strings.Join(similar, " or "))
+		}
+		return fmt.Errorf("unknown command %q", args[0])
+	}
+	for _, child := range children {
+		if child.ValidArgsFunction == nil {
+			child.ValidArgsFunction = cobra.NoFileCompletions
+		}
+	}
+	cmd.AddCommand(children...)
+	return cmd
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// must is for errors that only a misspelled flag name in this package can cause.
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sessioncore/sessioncore/host"
+	"github.com/sessioncore/sessioncore/serve/api"
+)
+
+const (
+	tokenVariable = "SESSIONCORE_TOKEN"
+	// shutdownGrace is how long clients get to finish when the server stops.
+	shutdownGrace = 10 * time.Second
+)
+
+type serveFlags struct {
+	runnerFlags
+	api         api.Options
+	host        string
+	port        uint16
+	allowRemote bool
+}
+
+func (a *app) serveCommand() *cobra.Command {
+	f := &serveFlags{}
+	f.workspace, f.api.MaxConnections = ".", api.DefaultMaxConnections
+	cmd := &cobra.Command{
+		Use: "serve", Short: "Serve sessions over WebSocket and HTTP", Args: cobra.NoArgs,
+		Example: "  sessioncore serve --provider anthropic\n  " + tokenVariable + "=… sessioncore serve -H 0.0.0.0 --allow-remote",
+		PreRunE: func(*cobra.Command, []string) error {
+			if !f.allowRemote && f.host != "localhost" && !net.ParseIP(f.host).IsLoopback() {
+				return fmt.Errorf("other machines could reach the host %q; that needs --allow-remote", f.host)
+			}
+			return nil
+		},
+		RunE: a.run(func(ctx context.Context, _ []string) error { return a.serve(ctx, f) }),
+	}
+	f.add(cmd, "the `folder` that sessions work in")
+	flags := cmd.Flags()
+	flags.Uint16VarP(&f.port, "port", "p", 18800, "the `port`; 0 picks a free one")
+	flags.StringVarP(&f.host, "host", "H", "127.0.0.1", "the `address` to listen on")
+	flags.StringVar(&f.api.Token, "token", "", "the `secret` that clients present (default $"+tokenVariable+", else a new one)")
+	flags.BoolVar(&f.allowRemote, "allow-remote", false, "allow an address other than loopback")
+	countFlag(cmd, &f.api.MaxConnections, "max-connections", "", "the most connections at once")
+	return cmd
+}
+
+func (a *app) serve(ctx context.Context, f *serveFlags) error {
+	opts, made := f.api, ""
+	opts.Logger = a.console.Logger()
+	if opts.Token = cmp.Or(opts.Token, os.Getenv(tokenVariable)); opts.Token == "" {
+		made = api.NewToken()
+		opts.Token = made
+	}
+	// With the token, a session's shell command could approve its own calls.
+	if err := os.Unsetenv(tokenVariable); err != nil {
+		return err
+	}
+	h, err := a.openRunner(ctx, &f.runnerFlags, host.Config{RemoteApprovals: true})
+	if err != nil {
+		return err
+	}
+	handler, err := api.New(h, opts)
+	if err != nil {
+		return err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(f.host, strconv.Itoa(int(f.port))))
+	if err != nil {
+		return err
+	}
+	server := &http.Server{
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		ErrorLog: slog.NewLogLogger(opts.Logger.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	if err = a.announce(listener.Addr(), made); err == nil {
+		select {
+		case err = <-failed:
+		case <-ctx.Done():
+		}
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+	defer cancel()
+	return errors.Join(err, handler.Shutdown(ctx), server.Shutdown(ctx))
+}
+
+// announce prints where the server listens, and its token if that is new.
+func (a *app) announce(addr net.Addr, token string) error {
+	if tcp, ok := addr.(*net.TCPAddr); ok && !tcp.IP.IsLoopback() {
+		a.console.Notef("warning: the traffic is not encrypted; put a TLS proxy in front")
+	}
+	url := "http://" + addr.String()
+	return a.print(struct {
+		URL   string `json:"url"`
+		Token string `json:"token,omitempty"`
+	}{url, token}, func() {
+		if a.console.Printf("Listening on %s", url); token != "" {
+			a.console.Printf("Token: %s", token)
+		}
+	})
+}

@@ -1,0 +1,43 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sessioncore/sessioncore/llm"
+)
+
+func (a *app) streamCommand() *cobra.Command {
+	var (
+		provider providerFlags
+		text     bool
+	)
+	cmd := &cobra.Command{
+		Use: "stream <prompt>", Short: "Call a model once, with no session, and print its events as JSON lines", Args: cobra.ExactArgs(1),
+		Example: "  sessioncore stream \"Say hello\"\n  sessioncore stream \"Say hello\" --provider openai --text",
+		RunE: a.run(func(ctx context.Context, args []string) error {
+			model, err := provider.open()
+			if err != nil {
+				return err
+			}
+			events := model.Stream(ctx, llm.Request{Messages: []llm.Message{llm.TextMessage(llm.RoleUser, args[0])}})
+			if text {
+				return a.console.Turn(events, false)
+			}
+			var failed error
+			for event, err := range events {
+				if err != nil {
+					failed = err
+				}
+				if err := a.console.JSON(event); err != nil {
+					return err
+				}
+			}
+			return failed
+		}),
+	}
+	provider.add(cmd)
+	cmd.Flags().BoolVar(&text, "text", false, "print only the answer's text")
+	return cmd
+}
