@@ -2,6 +2,8 @@
 package textfile
 
 import (
+	"io"
+
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -11,4 +13,9 @@ import (
 func Decode(raw []byte) ([]byte, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	return text, err
+}
+
+// NewReader is [Decode] for a stream.
+func NewReader(raw io.Reader) io.Reader {
+	return transform.NewReader(raw, unicode.BOMOverride(transform.Nop))
 }

@@ -8,8 +8,7 @@ import (
 	"fmt"
 	"io"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/sessioncore/sessioncore/internal/textfile"
 )
 
 // A line is one line of input that is not blank.
@@ -21,7 +20,7 @@ type line struct {
 
 // readLines sends the lines of in until it or ctx ends.
 func readLines(ctx context.Context, in io.Reader, lines chan<- line) error {
-	r := bufio.NewReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
+	r := bufio.NewReader(textfile.NewReader(in))
 	for number := 1; ; number++ {
 		l, err := readLine(r)
 		last := errors.Is(err, io.EOF)
