@@ -77,7 +77,8 @@ func (w *world) exists(query string, args ...any) (found bool) {
 	return found
 }
 
-// expireLeases stands in for waiting out the TTL. It ends those of living hosts too.
+// expireLeases stands in for waiting out the TTL. It ends the leases of living
+// hosts too, but for those being renewed, with which it could deadlock.
 func (w *world) expireLeases() {
 	w.t.Helper()
 	w.exec(`UPDATE leases SET expires = now() WHERE name IN (SELECT name FROM leases FOR NO KEY UPDATE SKIP LOCKED)`)
