@@ -31,6 +31,8 @@ const (
 	token = "a-token-for-tests"
 	// patience only bounds a test that is failing.
 	patience = time.Minute
+	// floodTokens are 256 KiB each.
+	floodTokens = 32
 )
 
 // obey is a model that does what the last message says.
@@ -48,7 +50,7 @@ func obey(req llm.Request) streamtest.Reply {
 	case verb == "fail":
 		return streamtest.Reply{Text: "half", Err: errors.New("the provider is down")}
 	case verb == "flood": // more than the buffers of a loopback connection hold
-		return streamtest.Reply{Text: strings.Repeat(strings.Repeat("x", 256<<10)+" ", 48), Hang: true}
+		return streamtest.Reply{Text: strings.Repeat(strings.Repeat("x", 256<<10)+" ", floodTokens), Hang: true}
 	case strings.HasPrefix(text, `{"task"`):
 		return streamtest.Say(`{"steps":[{"id":"a","tool":"deploy","params":{"to":"a"}},{"id":"b","tool":"deploy","params":{"to":"b"}}]}`)
 	case strings.HasPrefix(text, "The plan is approved"):

@@ -2,6 +2,7 @@ package api_test
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -136,9 +137,8 @@ func TestShutdownEndsStreamsTurnsAndSockets(t *testing.T) {
 	has(t, end, "error.code", "INTERRUPTED")
 	c.closedWith(websocket.StatusGoingAway)
 	require.NoError(t, <-done)
-	for feed.lines.Scan() { //nolint:revive // to the end of the response
-	}
-	require.NoError(t, feed.lines.Err())
+	_, err := io.Copy(io.Discard, feed.body)
+	require.NoError(t, err, "the response ends cleanly")
 	require.Equal(t, transcript.TurnStatusInterrupted, turnsOf(t, s)[0].Status)
 	branch, err := r.host.Session(t.Context(), retried)
 	require.NoError(t, err)

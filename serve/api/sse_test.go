@@ -17,20 +17,21 @@ import (
 	"github.com/sessioncore/sessioncore/approval"
 	"github.com/sessioncore/sessioncore/host"
 	"github.com/sessioncore/sessioncore/serve/api"
+	"github.com/sessioncore/sessioncore/stream"
 	"github.com/sessioncore/sessioncore/stream/streamtest"
 )
 
 // A feed reads server-sent events as a browser does.
 type feed struct {
 	t      testing.TB
-	body   io.Closer
+	body   io.ReadCloser
 	lines  *bufio.Scanner
 	lastID string
 }
 
 func (r *rig) follow(sessionID, lastID string) *feed {
 	r.t.Helper()
-	resp := r.request("GET", "/v1/sessions/"+sessionID+"/events", "", "Last-Event-ID", lastID) //nolint:bodyclose // closed in Cleanup
+	resp := r.request("GET", "/v1/sessions/"+sessionID+"/events", "", "Last-Event-ID", lastID)
 	r.t.Cleanup(func() { _ = resp.Body.Close() })
 	require.Equal(r.t, http.StatusOK, resp.StatusCode)
 	require.Equal(r.t, "text/event-stream", resp.Header.Get("Content-Type"))
@@ -165,5 +166,26 @@ func TestAnIdleStreamIsKeptAlive(t *testing.T) {
 		srv.ServeHTTP(w, req)
 		require.Equal(t, ": connected\nid: 0\n\n: keep-alive\n\n: keep-alive\n\n", w.Body.String())
 		require.NoError(t, h.Close())
+	})
+}
+
+func TestAStreamThatIsNeverReadGivesUpItsPlace(t *testing.T) {
+	t.Parallel()
+	r := start(t, host.Config{}, api.Options{StallTimeout: time.Second, MaxConnections: 1})
+	s := r.session(host.SessionOptions{ID: "s1"})
+	r.follow("s1", "")
+	tokens := 0
+	for e, err := range s.Send(t.Context(), "flood") {
+		require.NoError(t, err)
+		if e.Type == stream.EventToken {
+			tokens++
+		}
+		if tokens == floodTokens {
+			break
+		}
+	}
+	eventually(t, func() bool {
+		resp := r.request("GET", "/v1/sessions/s2/events", "")
+		return resp.Body.Close() == nil && resp.StatusCode == http.StatusOK
 	})
 }
