@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"strings"
@@ -11,12 +12,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sessioncore/sessioncore"
 	"github.com/sessioncore/sessioncore/agentdef"
 	"github.com/sessioncore/sessioncore/approval"
 	"github.com/sessioncore/sessioncore/cmd/sessioncore/internal/repl"
 	"github.com/sessioncore/sessioncore/host"
 	"github.com/sessioncore/sessioncore/memstore"
 	"github.com/sessioncore/sessioncore/serve/streamjson"
+	"github.com/sessioncore/sessioncore/session"
 )
 
 const systemPrompt = "You are a coding agent. Your tools work in the user's project folder, and paths are relative to it. " +
@@ -114,6 +117,9 @@ func (a *app) openAgent(ctx context.Context, f *agentFlags) (*host.Session, erro
 	earlier, err := a.earlier(ctx, f.session.ID)
 	if err != nil {
 		return nil, err
+	}
+	if earlier.Status == session.StatusClosed {
+		return nil, fmt.Errorf(`session %s: %w: it has ended; "session fork" makes one that goes on`, earlier.ID, sessioncore.ErrState)
 	}
 	f.keepModel(earlier)
 	cfg, opts := f.config, f.session

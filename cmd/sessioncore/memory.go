@@ -1,8 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -60,9 +63,10 @@ func (a *app) recallCommand() *cobra.Command {
 	scopeFlags(cmd, &query.Scope, &query.ScopeID, "keep one scope")
 	cmd.Flags().StringVar(&query.Category, "category", "", "keep the category with this `name`")
 	tags := tagsFlag(cmd, "keep those with any of these `tags`, separated by commas")
-	countFlag(cmd, &query.Limit, "limit", "n", "the most memories to print")
+	countFlag(cmd, &query.Limit, "limit", "n", "the most memories to print; 0 prints all")
 	cmd.RunE = a.run(a.withHost(func(ctx context.Context, h *host.Host, args []string) error {
-		query.Text, query.Tags = strings.Join(args, " "), tags()
+		debug.SetGCPercent(400) // collecting while the index is built would take a fifth of the run
+		query.Text, query.Tags, query.Limit = strings.Join(args, " "), tags(), cmp.Or(query.Limit, math.MaxInt32)
 		matches, err := h.Memory().Recall(ctx, query)
 		if err != nil {
 			return err

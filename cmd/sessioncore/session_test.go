@@ -124,6 +124,7 @@ func TestALifeCycleAcrossProcesses(t *testing.T) {
 	assert.Equal(t, true, at(t, u.json("session", "end", "a", "--consolidate"), "closed"))
 	assert.Equal(t, []any{"session"}, at(t, u.json("memory", "recall", "tabs"), "*.scope"))
 	u.fails(1, "closed", "session", "park", "a")
+	u.fails(1, "has ended", u.provider().with("agent", "--resume", "a")...)
 
 	u.fails(1, "--force", "session", "delete", "a")
 	assert.Equal(t, 1, u.typing("n\n", "session", "delete", "a").code)
@@ -139,6 +140,7 @@ func TestMemoriesAreStoredFilteredAndDeleted(t *testing.T) {
 	assert.Equal(t, []any{id}, at(t, u.json("memory", "recall", "--tags", "lint"), "*.id"))
 	assert.Equal(t, []any{"tip"}, at(t, u.json("memory", "recall", "lint", "--scope", "agent", "--scope-id", "coder"), "*.category"))
 	assert.Len(t, at(t, u.json("memory", "recall", "lint", "-n", "1"), "*"), 1)
+	assert.Len(t, at(t, u.json("memory", "recall", "lint", "-n", "0"), "*"), 2)
 	u.ok("memory", "delete", id)
 	assert.Equal(t, []any{"Lint with vet"}, at(t, u.json("memory", "recall", "lint"), "*.content"))
 

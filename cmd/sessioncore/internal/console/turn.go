@@ -1,6 +1,8 @@
 package console
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"iter"
 	"strings"
@@ -44,9 +46,11 @@ func (c *Console) Turn(events iter.Seq2[stream.Event, error], whole bool) error 
 	return err
 }
 
-// CallLine sums up a tool call.
+// CallLine sums up a tool call by its subject, or else by its arguments.
 func CallLine(call llm.ToolCall) string {
-	return Brief(fmt.Sprintf("* %s %s", call.Name, call.Args), noteWidth)
+	var subject struct{ Command, Pattern, Path string }
+	_ = json.Unmarshal(call.Args, &subject) // other tools have other arguments
+	return Brief(fmt.Sprintf("* %s %s", call.Name, cmp.Or(subject.Command, subject.Pattern, subject.Path, string(call.Args))), noteWidth)
 }
 
 // ResultLine sums up a tool's result. Of a failure it keeps more.
@@ -54,7 +58,8 @@ func ResultLine(result llm.ToolResult) string {
 	first, rest, more := strings.Cut(strings.TrimSpace(result.Content), "\n")
 	line := "  ok: " + Brief(first, noteWidth)
 	if result.IsError {
-		line = "  failed: " + Brief(first, 4*noteWidth)
+		first, _, _ = strings.Cut(first, " Do not repeat it") // a refusal's advice is for the model
+		line = "  ! " + Brief(first, 4*noteWidth)
 	}
 	if more {
 		line += fmt.Sprintf(" (+%s)", Count(strings.Count(rest, "\n")+1, "line"))

@@ -69,7 +69,7 @@ func (r *repl) undo(ctx context.Context, argument string) error {
 	if files {
 		r.console.Restored(*branch.Files)
 	} else {
-		r.console.Notef("Files are as they were; /restore can take them back.")
+		r.console.Notef("Files stay as they are. /undo --files takes back a turn together with its edits.")
 	}
 	r.enter(branch)
 	r.draft = branch.OriginalText

@@ -55,7 +55,7 @@ func (r *repl) showPlan(plan planmode.Plan) {
 	for i, step := range plan.Steps {
 		if plan.Planning() {
 			r.console.Review(fmt.Sprintf("%d. %s\n%s", i+1, console.Exact(step.Tool), console.Arguments(step.Params)))
-		} else if r.console.Notef("%d. [%s] %s", i+1, step.Status, console.Brief(step.Title(), 100)); step.Error != "" {
+		} else if r.console.Notef("%d. [%s] %s %s", i+1, step.Status, step.Tool, console.Brief(step.Title(), 100)); step.Error != "" {
 			r.console.Notef("   %s", console.Brief(step.Error, 200))
 		}
 	}
