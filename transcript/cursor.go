@@ -19,29 +19,36 @@ type cursor struct {
 	chained   bool
 }
 
-// intact reports whether the log still holds what the cursor has passed.
-func (c *cursor) intact(ctx context.Context, s store.Store, log store.LogInfo) (bool, error) {
-	if log.End < c.next || c.lastSum == [sha256.Size]byte{} {
-		return log.End >= c.next, nil
-	}
-	for entry, err := range s.Read(ctx, store.Transcripts, log.ID, c.lastStart) {
-		return err == nil && entry.Start == c.lastStart && sha256.Sum256(entry.Data) == c.lastSum, err
-	}
-	return false, nil
-}
+// errReplaced says that the log no longer holds what a cursor has passed.
+var errReplaced = errors.New("the transcript was replaced")
 
 // advance passes the lines after the cursor to visit, until that returns false.
 // Each comes with the place where it starts, and with its event or its damage.
-func (c *cursor) advance(ctx context.Context, s store.Store, id string, visit func(store.Position, Event, error) bool) error {
+// The same read first checks the line before them, which may give errReplaced.
+func (c *cursor) advance(ctx context.Context, s store.Store, log store.LogInfo, visit func(store.Position, Event, error) bool) error {
+	if log.End < c.next {
+		return errReplaced
+	}
+	from, unchecked := c.next, c.lastSum != [sha256.Size]byte{}
+	if unchecked {
+		from = c.lastStart
+	}
 	var last store.Entry
 	defer func() {
 		if last.Next > 0 {
 			c.lastStart, c.lastSum = last.Start, sha256.Sum256(last.Data)
 		}
 	}()
-	for entry, err := range s.Read(ctx, store.Transcripts, id, c.next) {
+	for entry, err := range s.Read(ctx, store.Transcripts, log.ID, from) {
 		if err != nil {
 			return err
+		}
+		if unchecked {
+			if entry.Start != c.lastStart || sha256.Sum256(entry.Data) != c.lastSum {
+				break
+			}
+			unchecked = false
+			continue
 		}
 		r, damage := parseRecord(entry)
 		if !errors.Is(entry.Damage, store.ErrTorn) {
@@ -50,6 +57,9 @@ func (c *cursor) advance(ctx context.Context, s store.Store, id string, visit fu
 		if !errors.Is(damage, errBlank) && !visit(entry.Start, r.Event, damage) {
 			break
 		}
+	}
+	if unchecked {
+		return errReplaced
 	}
 	return nil
 }
@@ -63,31 +73,30 @@ type follower struct {
 
 // catchUp passes the events that are new to add. Unless it is sure that the
 // log has only grown, it calls reset and starts again.
-func (f *follower) catchUp(ctx context.Context, s store.Store, log store.LogInfo, reset func(), add func(Event, store.Position)) (err error) {
+func (f *follower) catchUp(ctx context.Context, s store.Store, log store.LogInfo, reset func(), add func(Event, store.Position)) error {
 	if f.stamp != "" && f.stamp == log.Stamp {
 		return nil
 	}
-	grown := f.chained && log.End > f.next
-	if grown {
-		if grown, err = f.intact(ctx, s, log); err != nil {
-			return err
-		}
-	}
-	if !grown {
-		*f = follower{}
-		reset()
-	}
-	// A torn line is read again.
-	f.skipped = slices.DeleteFunc(f.skipped, func(d Damage) bool { return d.Offset >= f.next })
-	f.stamp = ""
-	err = f.advance(ctx, s, log.ID, func(at store.Position, e Event, damage error) bool {
+	visit := func(at store.Position, e Event, damage error) bool {
 		if damage != nil {
 			f.skipped = append(f.skipped, Damage{at, damage})
 		} else {
 			add(e, at)
 		}
 		return true
-	})
+	}
+	// A torn line is read again.
+	f.skipped = slices.DeleteFunc(f.skipped, func(d Damage) bool { return d.Offset >= f.next })
+	f.stamp = ""
+	err := errReplaced
+	if f.chained && log.End > f.next {
+		err = f.advance(ctx, s, log, visit)
+	}
+	if errors.Is(err, errReplaced) {
+		*f = follower{}
+		reset()
+		err = f.advance(ctx, s, log, visit)
+	}
 	if err == nil {
 		f.stamp = log.Stamp
 	}

@@ -98,21 +98,19 @@ func (t *tail) look(ctx context.Context) error {
 		return err
 	}
 	t.stamp = log.Stamp
-	intact, err := t.intact(ctx, t.store, log)
-	if err != nil {
-		return err
-	}
-	if !intact {
-		t.cursor = cursor{}
-	}
-	return t.advance(ctx, t.store, t.id, func(at store.Position, e Event, damage error) bool {
+	visit := func(at store.Position, e Event, damage error) bool {
 		if damage != nil {
 			t.warn(ctx, t.id, Damage{at, damage})
 		} else if t.keeps(e) {
 			t.stopped = !t.yield(e, nil)
 		}
 		return !t.stopped
-	})
+	}
+	if err := t.advance(ctx, t.store, log, visit); !errors.Is(err, errReplaced) {
+		return err
+	}
+	t.cursor = cursor{}
+	return t.advance(ctx, t.store, log, visit)
 }
 
 // warn logs a skipped line, unless it may just be on its way.
