@@ -22,7 +22,12 @@ func (in *Inbox) Confirm(ctx context.Context, p Prompt) (bool, error) {
 // With returns a Confirmer that posts each prompt in the inbox and also puts it
 // to local, which may be nil. The first answer wins, and local's context is
 // cancelled if it loses. If local fails first, the prompt is withdrawn.
-func (in *Inbox) With(local Confirmer) Confirmer { return sharedInbox{in, local} }
+func (in *Inbox) With(local Confirmer) Confirmer {
+	if local == in { // a prompt cannot be posted twice
+		local = nil
+	}
+	return sharedInbox{in, local}
+}
 
 type sharedInbox struct {
 	inbox *Inbox

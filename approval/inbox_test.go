@@ -34,6 +34,16 @@ func ask(t *testing.T, gate *approval.Gate, req approval.Request) (approval.Prom
 	return <-prompt, result
 }
 
+func TestAnInboxThatIsItsOwnLocalConfirmerAsksOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		inbox := approval.NewInbox(approval.InboxOptions{})
+		prompt, result := ask(t, approval.New(approval.Options{Confirmer: inbox.With(inbox)}), risky())
+		synctest.Wait()
+		assert.NoError(t, inbox.Answer(t.Context(), approval.Answer{ID: prompt.ID, Approve: true}))
+		assert.Equal(t, approval.ViaUserConfirm, (<-result).Via)
+	})
+}
+
 func TestOneAnswerCountsAndOnlyForItsOwnRequest(t *testing.T) {
 	home := t.TempDir()
 	gate := approval.New(approval.Options{Confirmer: approval.NewInbox(approval.InboxOptions{Store: openFiles(t, home)})})
