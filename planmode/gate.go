@@ -23,7 +23,8 @@ type Call struct {
 	// Spec is nil for an unknown tool.
 	Spec   *llm.ToolSpec
 	Rating sessioncore.Rating
-	// Workspace is the folder that a [Rule]'s PathPattern is relative to.
+	// Workspace is the folder that a [Rule]'s PathPattern is relative to. Without
+	// one, the pattern may match anywhere in an absolute path.
 	Workspace string
 }
 
@@ -57,19 +58,25 @@ type Decision struct {
 	direct                 bool // Execute starts and settles the step itself
 }
 
+// The starts of a refusal, which clients look for.
+const (
+	planTag = "[Plan Mode] "
+	lockTag = "[Plan Execution Lock] "
+)
+
 func (r *record) refuse(stepID, format string, args ...any) Decision {
-	tag := "[Plan Mode] "
+	tag := planTag
 	if r.Locked() {
-		tag = "[Plan Execution Lock] "
+		tag = lockTag
 	}
 	return Decision{Verdict: VerdictRefuse, Reason: tag + fmt.Sprintf(format, args...), SessionID: r.SessionID, StepID: stepID}
 }
 
 // Check is the gate. While a session plans, it refuses what is not read-only and
 // records it as a pending step. Under an approved plan it recognises the steps,
-// passes other calls of their tools on, and refuses the rest. Without a plan it
-// applies [Options.RequirePlanFor], at the cost of one read for each session.
-// If it returns an error, the call must not run.
+// passes other calls of their tools on, and refuses the rest. A call that
+// [Options.RequirePlanFor] picks runs only as an approved step. Check costs one
+// read for each session. If it returns an error, the call must not run.
 func (m *Manager) Check(ctx context.Context, call Call) (Decision, error) {
 	if len(call.ToolCall.Args) == 0 {
 		call.ToolCall.Args = []byte("{}")
@@ -86,14 +93,15 @@ func (m *Manager) Check(ctx context.Context, call Call) (Decision, error) {
 		}
 		governed = governed || active
 	}
-	if governed || m.readOnly(call) {
+	if decision.Verdict == VerdictApproved || m.readOnly(call) {
 		return decision, nil
 	}
-	required, enter := m.requiresPlan(call)
-	if !required {
+	switch required, enter := m.requiresPlan(call); {
+	case !required:
 		return decision, nil
-	}
-	if enter {
+	case governed: // a plan that let a call pass is an approved one
+		return Decision{Verdict: VerdictRefuse, Reason: lockTag + "This call of " + call.ToolCall.Name + " needs an approved plan, and is no step of this one."}, nil
+	case enter:
 		// The outermost session is the one that a person watches.
 		root := sessions[len(sessions)-1]
 		if _, err := m.Enter(ctx, root, Goal{Reason: "a rule requires a plan for " + call.ToolCall.Name}); err != nil {

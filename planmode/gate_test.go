@@ -173,6 +173,22 @@ func TestRulesRequireAPlan(t *testing.T) {
 	require.NoError(t, planmode.Rule{Pattern: "rm"}.Check())
 }
 
+func TestApprovingOneCommandDoesNotLiftARuleOnAnother(t *testing.T) {
+	l := newLoop(t, planmode.Options{RequirePlanFor: []planmode.Rule{{Tool: "Bash", Pattern: "rm -rf"}}})
+	l.approve(planmode.Step{Tool: "Bash", Params: []byte(`{"command":"rm -rf build"}`)})
+	require.Regexp(t, `^\[Plan Execution Lock\] `, l.call("Bash", `{"command":"rm -rf src"}`))
+	require.Equal(t, "ran", l.call("Bash", `{"command":"ls"}`))
+	require.Equal(t, "ran", l.call("Bash", `{"command":"rm -rf build"}`))
+}
+
+func TestWithoutAWorkspaceAPathRuleMatchesAtAnyDepth(t *testing.T) {
+	l := newLoop(t, planmode.Options{RequirePlanFor: []planmode.Rule{{PathPattern: "src/core/**"}}})
+	args, err := json.Marshal(map[string]string{"path": filepath.Join(t.TempDir(), "src", "core", "a.go")})
+	require.NoError(t, err)
+	require.Contains(t, l.call("Edit", string(args)), "/plan")
+	require.Equal(t, "ran", l.call("Edit", `{"path":"docs/src/core/a.md"}`))
+}
+
 func TestARuleEntersPlanModeForASubagentsRoot(t *testing.T) {
 	l := newLoop(t, planmode.Options{RequirePlanFor: []planmode.Rule{{Risk: sessioncore.RiskHigh, Enter: true}}})
 	call := callOf("write_file", "{}")

@@ -38,7 +38,7 @@ type Options struct {
 	AllowedTools []string
 	// BlockedTools count as tools that change something, whatever else is said.
 	BlockedTools []string
-	// RequirePlanFor picks calls that may run only under an approved plan.
+	// RequirePlanFor picks calls that may run only as a step of an approved plan.
 	RequirePlanFor []Rule
 	// DefaultEnabled makes [Manager.Init] enter plan mode.
 	DefaultEnabled bool

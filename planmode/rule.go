@@ -74,14 +74,16 @@ func (r Rule) matchesPath(workspace, path string) bool {
 	if !doublestar.ValidatePattern(r.PathPattern) {
 		return true
 	}
+	pattern := strings.ToLower(strings.TrimPrefix(r.PathPattern, "./"))
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(workspace, path)
+	} else if workspace == "" && !filepath.IsAbs(r.PathPattern) {
+		pattern = "**/" + pattern // any folder on the way may be the workspace
 	}
 	spellings := []string{filepath.Clean(path)}
 	if relative, err := filepath.Rel(workspace, path); err == nil {
 		spellings = append(spellings, relative)
 	}
-	pattern := strings.ToLower(strings.TrimPrefix(r.PathPattern, "./"))
 	return slices.ContainsFunc(spellings, func(s string) bool {
 		return doublestar.MatchUnvalidated(pattern, strings.ToLower(filepath.ToSlash(s)))
 	})
