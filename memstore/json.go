@@ -2,16 +2,11 @@ package memstore
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/sessioncore/sessioncore"
 	"github.com/sessioncore/sessioncore/internal/jsonx"
-	"github.com/sessioncore/sessioncore/store"
 )
 
 // wireMemory is a memory, or with Relevance a match, as JSON. Times are Unix
@@ -107,27 +102,6 @@ func (m *Match) UnmarshalJSON(data []byte) error {
 		m.Relevance = *w.Relevance
 	}
 	return err
-}
-
-// decodeRecord reads a stored memory. A member that is missing, null or of the
-// wrong type takes its default, but a record without content is ErrCorrupt, and
-// so is one whose owner is unreadable: by default it would be everyone's.
-func decodeRecord(r store.Record) (*Memory, error) {
-	m := new(Memory)
-	err := m.UnmarshalJSON(r.Value)
-	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); mistyped {
-		err = json.Unmarshal(r.Value, &struct{ Scope, ScopeID string }{})
-	}
-	if err == nil && strings.TrimSpace(m.Content) == "" {
-		err = errors.New("it has no content")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("memory %s: %w: %w", r.ID, sessioncore.ErrCorrupt, err)
-	}
-	m.ID = r.ID
-	m.Tags = slices.DeleteFunc(m.Tags, func(tag string) bool { return tag == "" })
-	m.fillLabels()
-	return m, nil
 }
 
 // encodeChange rewrites, in a stored value, just the members that differ between

@@ -20,6 +20,8 @@ const (
 	MaxContentSize = 1 << 20
 	// MaxMetadataSize is the most bytes in a memory's metadata, as JSON.
 	MaxMetadataSize = 1 << 20
+	// MaxMetadataDepth is how deep metadata may nest, itself included.
+	MaxMetadataDepth = 255
 	// MaxTags is the most tags on a memory.
 	MaxTags = 1000
 	// MaxLabelSize is the most bytes in a tag, a category or a scope id.

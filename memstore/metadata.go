@@ -25,7 +25,26 @@ func settleMetadata(metadata map[string]any) (map[string]any, error) {
 	if err := decodeExact(data, &plain); err != nil {
 		return nil, fmt.Errorf("memory metadata: %w: %w", sessioncore.ErrInvalid, err)
 	}
+	if depth := depthOf(plain); depth > MaxMetadataDepth {
+		return nil, tooLarge("levels of metadata", depth, MaxMetadataDepth)
+	}
 	return plain, nil
+}
+
+func depthOf(v any) (deepest int) {
+	switch v := v.(type) {
+	case map[string]any:
+		for _, member := range v {
+			deepest = max(deepest, depthOf(member))
+		}
+	case []any:
+		for _, element := range v {
+			deepest = max(deepest, depthOf(element))
+		}
+	default:
+		return 0
+	}
+	return 1 + deepest
 }
 
 // decodeExact is json.Unmarshal without the rounding of large integers.

@@ -87,6 +87,13 @@ func TestLimits(t *testing.T) {
 		"category": func(n int) memstore.Memory {
 			return memstore.Memory{Content: "x", Category: text(memstore.MaxLabelSize + n)}
 		},
+		"metadata depth": func(n int) memstore.Memory {
+			var nested any = "x"
+			for range memstore.MaxMetadataDepth - 1 + n {
+				nested = []any{nested}
+			}
+			return memstore.Memory{Content: "x", Metadata: map[string]any{"k": nested}}
+		},
 		"metadata": func(n int) memstore.Memory {
 			return memstore.Memory{Content: "x", Metadata: map[string]any{"k": text(memstore.MaxMetadataSize - len(`{"k":""}`) + n)}}
 		},
