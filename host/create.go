@@ -112,6 +112,8 @@ type origin struct {
 	parentID string
 	// inherited is the child's own setting, unless it is given another.
 	inherited approval.Setting
+	// planning starts it in plan mode, over whichever mode it is given.
+	planning bool
 	// start writes the transcript. The default is an empty one.
 	start func(ctx context.Context, id string) error
 }
@@ -126,22 +128,7 @@ func (h *Host) create(ctx context.Context, opts SessionOptions, from origin) (*S
 	} else if _, _, err := s.record(ctx); !errors.Is(err, sessioncore.ErrNotFound) {
 		return nil, cmp.Or(err, fmt.Errorf("session %s: %w", s.id, sessioncore.ErrExists))
 	}
-	own := cmp.Or(from.inherited, approval.Setting{Policy: h.cfg.Policy})
-	switch {
-	case opts.Policy != "" || opts.Posture != "":
-		// The stored policy follows in another write. Until then, and should it
-		// ever be lost, the session must not have more than was asked for.
-		own = approval.Setting{}
-	case opts.Agent != nil && opts.Agent.Policy() != "":
-		own = approval.Setting{Policy: opts.Agent.Policy()}
-	}
-	create, err := h.createOptions(s.id, opts)
-	if err != nil {
-		return nil, err
-	}
-	create.Policy, create.Posture = own.Policy, own.Posture
-	create.ParentID, create.Idle = from.parentID, from.parentID == ""
-	record, err := h.sessions.Create(ctx, create)
+	record, err := s.insert(ctx, opts, from)
 	if err != nil {
 		return nil, err
 	}
@@ -159,12 +146,36 @@ func (h *Host) create(ctx context.Context, opts SessionOptions, from origin) (*S
 	return s, nil
 }
 
-func (s *Session) setUp(ctx context.Context, record session.Session, opts SessionOptions, start func(context.Context, string) error) error {
-	if opts.Mode == approval.ModePlan {
-		if _, err := s.h.plans.Enter(ctx, s.id, planmode.Goal{}); err != nil {
-			return err
-		}
+// insert stores a new session's record. From then on any host can run a turn,
+// so the session must not have more authority than it is meant to end up with.
+func (s *Session) insert(ctx context.Context, opts SessionOptions, from origin) (session.Session, error) {
+	own := cmp.Or(from.inherited, approval.Setting{Policy: s.h.cfg.Policy})
+	switch {
+	case opts.Policy != "" || opts.Posture != "":
+		own = approval.Setting{} // strict, until the stored policy follows
+	case opts.Agent != nil && opts.Agent.Policy() != "":
+		own = approval.Setting{Policy: opts.Agent.Policy()}
 	}
+	create, err := s.h.createOptions(s.id, opts)
+	if err != nil {
+		return session.Session{}, err
+	}
+	create.Policy, create.Posture = own.Policy, own.Posture
+	create.ParentID, create.Idle = from.parentID, from.parentID == ""
+	if opts.Mode != approval.ModePlan && !from.planning {
+		return s.h.sessions.Create(ctx, create)
+	}
+	if _, err := s.h.plans.Enter(ctx, s.id, planmode.Goal{}); err != nil {
+		return session.Session{}, err
+	}
+	record, err := s.h.sessions.Create(ctx, create)
+	if ignore(err, sessioncore.ErrExists) != nil { // after a lost race, the plan is the winner's
+		err = errors.Join(err, s.h.plans.Remove(context.WithoutCancel(ctx), s.id))
+	}
+	return record, err
+}
+
+func (s *Session) setUp(ctx context.Context, record session.Session, opts SessionOptions, start func(context.Context, string) error) error {
 	if err := s.h.sessionHooks(ctx, record, func(k Hook) sessionHook { return k.SessionStart }); err != nil {
 		return err
 	}

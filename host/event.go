@@ -23,7 +23,8 @@ const (
 	// EventApproval has a question to a person, or a decision that was not a
 	// plain allowance by policy.
 	EventApproval EventType = "approval"
-	// EventUsage has the usage of one of the turn's model calls.
+	// EventUsage has the usage of one model call. That of a review, a plan or a
+	// summary comes only from [Session.Follow].
 	EventUsage EventType = "usage"
 	// EventCompaction tells that the history was shortened.
 	EventCompaction EventType = "compaction"

@@ -22,7 +22,9 @@ type Hook struct {
 	// Priority orders hooks: the highest runs first, and equals keep their order.
 	// A workspace's command hooks run after all of these.
 	Priority int
-	// BeforeTool runs before the gates. It may change use.Call.Args.
+	// BeforeTool runs before the gates. It may change use.Call.Args. A plan's
+	// step has the changed arguments and passes the hook again when it runs, so
+	// it stays approved only if a second pass changes nothing.
 	BeforeTool func(ctx context.Context, use *ToolUse) error
 	// AfterTool runs after a tool has. It may change the Content and IsError of
 	// use.Result; a refusal keeps the result from the model and the transcript.

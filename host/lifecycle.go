@@ -115,11 +115,16 @@ func (s *Session) endCommands(ctx context.Context, record session.Session) error
 }
 
 // RemoveSession deletes a session with its transcript, policy, plans,
-// customizations and index entry. Memories and snapshots stay. It returns
-// ErrBusy during a turn. The id may be one that only the index knows.
+// customizations and index entry. Memories, snapshots and child sessions stay.
+// It returns ErrBusy during a turn. The id may be one that only the index knows.
 func (h *Host) RemoveSession(ctx context.Context, id string) error {
 	s := &Session{h: h, id: id}
-	err := s.holding(ctx, func(ctx context.Context, _ session.Session) error { return s.erase(ctx) })
+	var err error
+	if _, _, damage := s.record(ctx); errors.Is(ignore(damage, sessioncore.ErrNotFound), sessioncore.ErrCorrupt) {
+		err = s.erase(ctx) // it cannot be held, and no turn can start on it
+	} else {
+		err = s.holding(ctx, func(ctx context.Context, _ session.Session) error { return s.erase(ctx) })
+	}
 	if ignore(err, sessioncore.ErrNotFound) != nil {
 		return err
 	}

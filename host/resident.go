@@ -43,6 +43,16 @@ func (h *Host) reside(id string, loaded *transcript.History) *transcript.History
 	return r.history
 }
 
+// loaded returns a resident's history, or nil. It does not count as a use.
+func (h *Host) loaded(id string) *transcript.History {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if r := h.resident[id]; r != nil {
+		return r.history
+	}
+	return nil
+}
+
 // evict frees what the host holds for a session.
 func (h *Host) evict(id string) {
 	h.mu.Lock()

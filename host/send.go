@@ -16,12 +16,13 @@ import (
 // TurnOptions change how the turns of one caller run; see [Session.With]. They
 // also hold for the child sessions of those turns.
 type TurnOptions struct {
-	// Model and Confirmer replace those of the host.
+	// Model and Confirmer replace those of the host. Model also serves the
+	// default reviewer and planner.
 	Model     stream.Model
 	Confirmer approval.Confirmer
 	// OnEvent gets all that happens in a turn, in order, each stream event just
-	// before the loop does. Of a child session it gets only the approvals. The
-	// turn waits for it.
+	// before the loop does. Of a child session it gets only the approvals, and
+	// of usage only that of the turn's steps. The turn waits for it.
 	OnEvent func(Event)
 }
 

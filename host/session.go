@@ -110,7 +110,13 @@ func (s *Session) Turns(ctx context.Context) ([]transcript.Turn, error) {
 }
 
 func readHistory[T any](ctx context.Context, s *Session, view func(*transcript.History) []T) ([]T, error) {
-	history, err := s.h.transcripts.History(ctx, s.id)
+	var err error
+	history := s.h.loaded(s.id)
+	if history != nil {
+		err = history.Refresh(ctx)
+	} else {
+		history, err = s.h.transcripts.History(ctx, s.id)
+	}
 	if errors.Is(err, sessioncore.ErrNotFound) {
 		_, _, err = s.record(ctx) // a session may have no transcript yet
 		return nil, err
@@ -125,6 +131,9 @@ func readHistory[T any](ctx context.Context, s *Session, view func(*transcript.H
 func (s *Session) SetPolicy(ctx context.Context, policy approval.Policy) error {
 	parsed, err := approval.ParsePolicy(string(policy))
 	if err != nil {
+		return err
+	}
+	if _, _, err := s.record(ctx); err != nil {
 		return err
 	}
 	return s.h.gate.Set(ctx, s.id, approval.Setting{Policy: parsed})
@@ -151,10 +160,16 @@ func (s *Session) SetPosture(ctx context.Context, posture approval.Posture) erro
 // plan. Another mode gives up a plan that is not approved yet, and lifts the ban
 // on the calls of one that was rejected.
 func (s *Session) SetMode(ctx context.Context, mode approval.Mode) error {
+	if mode == "" {
+		return fmt.Errorf("session %s: %w: no mode is given", s.id, sessioncore.ErrInvalid)
+	}
 	if err := checkSpelling(mode, approval.ParseMode); err != nil {
 		return err
 	}
 	if mode == approval.ModePlan {
+		if _, _, err := s.record(ctx); err != nil {
+			return err
+		}
 		_, err := s.h.plans.Enter(ctx, s.id, planmode.Goal{})
 		return err
 	}

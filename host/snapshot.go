@@ -74,7 +74,8 @@ func (s *Session) workspace() (*workspace.Workspace, error) {
 }
 
 // Changes returns what a tool call changed in the workspace, or, if callID is
-// empty, all the calls of a turn. An empty turnID is the last turn.
+// empty, all the calls of a turn. An empty turnID is the last turn. What a
+// subagent changed is listed only in the subagent's own session.
 func (s *Session) Changes(ctx context.Context, turnID, callID string) (workspace.Changes, error) {
 	ws, err := s.workspace()
 	if err != nil {

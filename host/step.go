@@ -43,7 +43,7 @@ func (t *turn) converse(ctx context.Context, text string) error {
 			return err
 		}
 		for _, call := range calls {
-			if _, err := t.answer(ctx, call); err != nil {
+			if err := t.answer(ctx, call); err != nil {
 				return err
 			}
 		}
@@ -127,15 +127,16 @@ func (t *turn) keep(ctx context.Context, req llm.Request, response stream.Respon
 	}
 	info := t.model.Info()
 	info.Name = cmp.Or(req.Model, info.Name)
-	if err := t.history.Append(ctx, append(events, transcript.TokenUsage(t.id, info.Provider, info.Name, response.Usage))...); err != nil {
+	err := t.history.Append(ctx, append(events, transcript.TokenUsage(t.id, info.Provider, info.Name, response.Usage))...)
+	if response.Usage == nil {
 		return err
 	}
-	if response.Usage == nil {
-		return nil
+	if err == nil {
+		t.notify(Event{Type: EventUsage, Usage: response.Usage})
 	}
+	// The tokens are gone, whether or not the answer could be stored.
 	t.usage = new(cmp.Or(t.usage, &llm.Usage{}).Add(*response.Usage))
-	t.notify(Event{Type: EventUsage, Usage: response.Usage})
-	return t.h.spend(ctx, info.Name, *response.Usage)
+	return errors.Join(err, t.h.spend(ctx, info.Name, *response.Usage))
 }
 
 func (t *turn) request(ctx context.Context) (req llm.Request, err error) {

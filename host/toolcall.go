@@ -24,21 +24,29 @@ const oversizeKept = 1 << 20
 
 // answer settles a stored call and stores its result. It fails only if that
 // cannot be stored.
-func (t *turn) answer(ctx context.Context, call llm.ToolCall) (llm.ToolResult, error) {
+func (t *turn) answer(ctx context.Context, call llm.ToolCall) error {
+	t.showCall(call)
+	result, refusal := t.dispatch(ctx, call)
+	_, err := t.keepResult(ctx, call, result, refusal)
+	return err
+}
+
+func (t *turn) showCall(call llm.ToolCall) {
 	t.trace(trace.EventToolCall, trace.Payload{Name: call.Name, CallID: call.ID, Text: string(call.Args)})
 	shown := call
 	shown.Args = slices.Clone(call.Args) // the reader cannot change what runs
 	t.emit(stream.Event{Type: stream.EventToolCall, Call: &shown})
+}
 
-	result, err := t.dispatch(ctx, call)
-	if err != nil && ctx.Err() != nil {
+// keepResult stores and announces what dispatch returned.
+func (t *turn) keepResult(ctx context.Context, call llm.ToolCall, result llm.ToolResult, refusal error) (llm.ToolResult, error) {
+	if refusal != nil && ctx.Err() != nil {
 		result = call.Fail("Not run: " + stopped(ctx).Error())
-	} else if err != nil {
-		result = call.Fail(err.Error())
+	} else if refusal != nil {
+		result = call.Fail(refusal.Error())
 	}
-
 	ctx = context.WithoutCancel(ctx)
-	err = t.history.Append(ctx, transcript.ToolResult(t.id, result))
+	err := t.history.Append(ctx, transcript.ToolResult(t.id, result))
 	if errors.Is(err, sessioncore.ErrLimit) {
 		result.Content = fmt.Sprintf("%s\n[cut from %d bytes]", clip(result.Content, oversizeKept), len(result.Content))
 		err = t.history.Append(ctx, transcript.ToolResult(t.id, result))
@@ -73,6 +81,9 @@ func (t *turn) dispatch(ctx context.Context, asked llm.ToolCall) (none llm.ToolR
 	if err := t.planGate(ctx, &p); err != nil {
 		return none, err
 	}
+	if p.tool == nil {
+		return none, t.failUnknown(ctx, p)
+	}
 	if err := t.admit(ctx, &p); err != nil {
 		return none, errors.Join(err, t.h.plans.Release(context.WithoutCancel(ctx), p.step))
 	}
@@ -102,7 +113,9 @@ func (t *turn) planGate(ctx context.Context, p *passage) (err error) {
 	if p.tool != nil {
 		check.Spec = &p.tool.ToolSpec
 	}
-	if roots := t.h.cfg.Customize.Roots; len(roots) > 0 {
+	if ws := t.h.cfg.Workspace; ws != nil {
+		check.Workspace = ws.Root()
+	} else if roots := t.h.cfg.Customize.Roots; len(roots) > 0 {
 		check.Workspace = roots[0]
 	}
 	if t.session.ParentID != "" {
@@ -123,19 +136,31 @@ func (t *turn) planGate(ctx context.Context, p *passage) (err error) {
 	return nil
 }
 
+// failUnknown fails the call of a tool that does not exist, and with it the
+// plan's step: handed back, that would hold up its plan for ever.
+func (t *turn) failUnknown(ctx context.Context, p passage) error {
+	unknown := fmt.Errorf("there is no tool named %q", p.call.Name)
+	err := t.h.plans.Start(ctx, p.step)
+	if err == nil {
+		err = t.h.plans.Settle(ctx, p.step, p.call.Fail(unknown.Error()))
+	}
+	t.refreshPlan(ctx, p.step)
+	return errors.Join(unknown, err)
+}
+
 // admit takes a call from the plan gate to the point where its tool may run.
 func (t *turn) admit(ctx context.Context, p *passage) error {
-	if p.tool == nil {
-		return fmt.Errorf("there is no tool named %q", p.call.Name)
+	waited, err := t.approvalGate(ctx, p)
+	if err == nil && waited { // meanwhile a plan may have begun, or been paused
+		err = t.planGate(ctx, p)
 	}
-	if err := t.approvalGate(ctx, p); err != nil {
-		return err
-	}
-	if err := t.snapshotBefore(ctx, p); err != nil {
-		return err
-	}
-	err := ctx.Err()
 	if err == nil {
+		err = t.snapshotBefore(ctx, p)
+	}
+	if err != nil {
+		return err
+	}
+	if err = ctx.Err(); err == nil {
 		err = t.h.plans.Start(ctx, p.step)
 	}
 	if err != nil { // an open bracket would keep the turn from being undone
@@ -144,7 +169,9 @@ func (t *turn) admit(ctx context.Context, p *passage) error {
 	return err
 }
 
-func (t *turn) approvalGate(ctx context.Context, p *passage) error {
+// approvalGate returns an error unless the call is allowed. waited tells that a
+// person or a reviewer had to allow it.
+func (t *turn) approvalGate(ctx context.Context, p *passage) (waited bool, err error) {
 	var shell struct {
 		Command string `json:"command"`
 	}
@@ -159,22 +186,23 @@ func (t *turn) approvalGate(ctx context.Context, p *passage) error {
 		Rating: p.rating, Policy: t.session.Policy, Posture: t.session.Posture, Ancestors: p.ancestors,
 		PlanApproved: p.step.Verdict == planmode.VerdictApproved, Confirmer: confirmer,
 		OnAsk: func(ctx context.Context, asked approval.Prompt) error {
-			t.h.announce(t.session, "", ideindex.StatusWaitingApproval)
+			t.h.announce(t.outermost().session, "", ideindex.StatusWaitingApproval)
 			return t.keepApproval(ctx, p, approval.Event{Type: approval.EventRequested, Prompt: asked})
 		},
 	})
 	if result.Asked {
-		t.h.announce(t.session, "", ideindex.StatusRunning)
+		t.h.announce(t.outermost().session, "", ideindex.StatusRunning)
 	}
-	if result.Via != approval.ViaPolicy && result.Via != approval.ViaPlan {
+	plain := result.Via == approval.ViaPolicy || result.Via == approval.ViaPlan
+	if !plain {
 		prompt.ID, prompt.Risk, prompt.Reason = result.ID, result.Risk, p.rating.Reason
 		decided := approval.Event{Type: approval.EventDecided, Prompt: prompt, Result: result}
 		err = errors.Join(err, t.keepApproval(context.WithoutCancel(ctx), p, decided))
 	}
 	if err == nil && !result.Allowed() {
-		return errors.New(result.Denial.Text())
+		err = errors.New(result.Denial.Text())
 	}
-	return err
+	return !plain, err
 }
 
 // keepApproval stores an approval event and announces it. A child's is stored

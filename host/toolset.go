@@ -62,10 +62,12 @@ func (t *turn) equip(ctx context.Context) (release func(), err error) {
 			return nil, err
 		}
 	}
-	if parent, ok := ctx.Value(turnKey{}).(*turn); ok && parent.s.id == t.session.ParentID {
+	if parent := t.h.turnIn(ctx); parent != nil && parent.s.id == t.session.ParentID {
 		t.parent, t.runtime, release = parent, parent.runtime, func() {}
 	} else if t.runtime, release, err = t.h.custom.Begin(ctx, root.ID); err != nil {
 		return nil, err
+	} else {
+		t.h.reside(root.ID, nil) // or nothing would stop the runtime's servers
 	}
 	// The first of a name wins, and none may borrow the one that the plan gate
 	// lets through.

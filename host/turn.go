@@ -21,8 +21,8 @@ import (
 	"github.com/sessioncore/sessioncore/workspace"
 )
 
-// A turn is one stretch of work on a session that it owns. Only id and cancel
-// may be used from other goroutines.
+// A turn is one stretch of work on a session that it owns. Other goroutines may
+// read the fields that are set before its body runs, and no others.
 type turn struct {
 	h      *Host
 	s      *Session
@@ -64,6 +64,23 @@ func FromContext(ctx context.Context) (s *Session, turnID string) {
 		return t.s, t.id
 	}
 	return nil, ""
+}
+
+// turnIn returns this host's turn that ctx comes from, or nil.
+func (h *Host) turnIn(ctx context.Context) *turn {
+	if t, ok := ctx.Value(turnKey{}).(*turn); ok && t.h == h {
+		return t
+	}
+	return nil
+}
+
+// outermost returns the turn that a person watches: t, or the one in which t
+// runs as a child.
+func (t *turn) outermost() *turn {
+	for t.parent != nil {
+		t = t.parent
+	}
+	return t
 }
 
 // run frames the turn's events. The error and the end come after the session has

@@ -17,7 +17,8 @@ import (
 
 // A Branch is a new session made from the start of another, which stays as it
 // was. It has the source's agent, policy, mode, budget and customizations, and
-// has spent nothing.
+// has spent nothing. It has none of the source's plan: if that is under review
+// or being carried out, the branch starts in plan mode.
 type Branch struct {
 	// Session is nil after a dry run.
 	Session *Session
@@ -187,8 +188,9 @@ func (s *Session) branching(ctx context.Context, f func() error) error {
 // branch makes the session that has the turns kept.
 func (s *Session) branch(ctx context.Context, kept []transcript.Turn) (*Session, error) {
 	record, _, recordErr := s.record(ctx)
+	plan, planErr := s.h.plans.Get(ctx, s.id)
 	info, err := s.Info(ctx)
-	if err := cmp.Or(recordErr, err); err != nil {
+	if err := cmp.Or(recordErr, planErr, err); err != nil {
 		return nil, err
 	}
 	if info.ParentID != "" {
@@ -200,8 +202,8 @@ func (s *Session) branch(ctx context.Context, kept []transcript.Turn) (*Session,
 	}
 	made, err := s.h.create(ctx, SessionOptions{
 		Title: info.Title, Agent: info.Agent, AgentID: info.AgentID, Policy: info.Policy, Posture: info.Posture,
-		Mode: info.Mode, Budget: info.Budget, Metadata: record.Metadata,
-	}, origin{start: func(ctx context.Context, id string) error {
+		Mode: record.Mode, Budget: info.Budget, Metadata: record.Metadata,
+	}, origin{planning: plan.Active(), start: func(ctx context.Context, id string) error {
 		if err := s.h.custom.Copy(ctx, s.id, id); err != nil {
 			return err
 		}
