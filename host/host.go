@@ -9,7 +9,6 @@ import (
 
 	"github.com/sessioncore/sessioncore"
 	"github.com/sessioncore/sessioncore/approval"
-	"github.com/sessioncore/sessioncore/approval/autoreview"
 	"github.com/sessioncore/sessioncore/betaflags"
 	"github.com/sessioncore/sessioncore/consolidate"
 	"github.com/sessioncore/sessioncore/customize"
@@ -84,65 +83,6 @@ func Open(ctx context.Context, cfg Config) (*Host, error) {
 	return h, nil
 }
 
-func (h *Host) openGates() {
-	cfg := &h.cfg
-	if cfg.Reviewer == nil {
-		cfg.Reviewer = approval.ReviewerFunc(h.review)
-	}
-	h.inbox = approval.NewInbox(approval.InboxOptions{Store: cfg.Store, Now: cfg.Now, Logger: cfg.Logger})
-	h.gate = approval.New(approval.Options{
-		Store: cfg.Store, Confirmer: h.confirmer(cfg.Confirmer), Reviewer: cfg.Reviewer, Timeout: cfg.ApprovalTimeout, Now: cfg.Now, Logger: cfg.Logger,
-	})
-
-	plans := cfg.Plans
-	if plans.Planner == nil {
-		plans.Planner = h.draft
-	}
-	// Delegating changes nothing by itself: the plan binds the child's calls.
-	plans.AllowedTools = append(slices.Clip(plans.AllowedTools), delegateTool)
-	plans.Store, plans.Now = cfg.Store, cfg.Now
-	h.plans = planmode.New(plans)
-}
-
-// review is the default reviewer.
-func (h *Host) review(ctx context.Context, p approval.Prompt) (approval.Verdict, error) {
-	model, err := h.modelIn(ctx)
-	if err != nil {
-		return approval.Verdict{}, err
-	}
-	return autoreview.New(autoreview.Options{Model: model}).Review(ctx, p)
-}
-
-// draft is the default planner.
-func (h *Host) draft(ctx context.Context, req planmode.Request) (planmode.Draft, error) {
-	model, err := h.modelIn(ctx)
-	if err != nil {
-		return planmode.Draft{}, err
-	}
-	return planmode.NewModelPlanner(model)(ctx, req)
-}
-
-// modelIn returns the model of ctx's turn, or else the host's, metered. A turn
-// that was given another model sends nothing to the host's.
-func (h *Host) modelIn(ctx context.Context) (stream.Model, error) {
-	model := h.cfg.Model
-	if t := h.turnIn(ctx); t != nil {
-		model = t.model
-	}
-	if model == nil {
-		return nil, fmt.Errorf("%w: the host has no model", sessioncore.ErrState)
-	}
-	return h.metered(model), nil
-}
-
-// confirmer returns who is asked, given the local confirmer, which may be nil.
-func (h *Host) confirmer(local approval.Confirmer) approval.Confirmer {
-	if h.cfg.RemoteApprovals {
-		return h.inbox.With(local)
-	}
-	return local
-}
-
 // Close interrupts the turns that are running and waits for them, parks the
 // sessions that this host has used, and stops its goroutines and MCP servers. Do
 // not call it from a tool, a hook or [TurnOptions.OnEvent], which it would wait
@@ -207,6 +147,9 @@ func (h *Host) Trace() *trace.Recorder { return h.trace }
 
 // Customizations returns the sessions' skills, plugins, hooks and MCP servers.
 func (h *Host) Customizations() *customize.Manager[*customize.StandardRuntime] { return h.custom }
+
+// Model returns [Config.Model], which may be nil.
+func (h *Host) Model() stream.Model { return h.cfg.Model }
 
 // Workspace returns [Config.Workspace], which may be nil.
 func (h *Host) Workspace() *workspace.Workspace { return h.cfg.Workspace }
