@@ -63,6 +63,14 @@ func unquote(value []byte) (text string) {
 	return text
 }
 
+// spells reports whether a string is text. Unlike unquote, it seldom allocates.
+func spells(quoted []byte, text string) bool {
+	if bytes.IndexByte(quoted, '\\') >= 0 {
+		return unquote(quoted) == text
+	}
+	return string(quoted[1:len(quoted)-1]) == text
+}
+
 // nesting returns how deep arrays and objects lie within each other.
 func nesting(text []byte) (deepest int) {
 	depth := 0

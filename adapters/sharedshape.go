@@ -96,7 +96,7 @@ func (s sharedShape) parse(raw []byte) (frame sharedFrame, records []*record, er
 func (s sharedShape) unwrap(top []byte) (frame sharedFrame, container []byte) {
 	members := slices.Collect(items(top))
 	for i, member := range slices.Backward(members) {
-		if key, value := splitMember(member); unquote(key) == s.key {
+		if key, value := splitMember(member); spells(key, s.key) {
 			return sharedFrame{before: members[:i], after: members[i+1:]}, value
 		}
 	}
@@ -129,7 +129,7 @@ func (s sharedShape) readItem(item []byte) (id string, value []byte) {
 		return unquote(item), []byte("true")
 	case item[0] == '{':
 		for member := range items(item) {
-			if key, value := splitMember(member); unquote(key) == "id" {
+			if key, value := splitMember(member); spells(key, "id") {
 				id = unquote(value)
 			}
 		}

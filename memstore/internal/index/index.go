@@ -131,7 +131,7 @@ func (c *corpus) insert(source analysis, l link, d doc) ID {
 	c.join(id, l.next, d.last)
 	for _, t := range d.terms {
 		if int(t) == len(c.terms) {
-			c.terms = append(c.terms, term{minLength: math.MaxInt32})
+			c.terms = appendDoubling(c.terms, term{minLength: math.MaxInt32})
 		}
 		c.terms[t].post(id, l.length)
 	}
@@ -160,10 +160,15 @@ func (t *term) post(id ID, length int32) {
 		t.maxCount = max(t.maxCount, p.count)
 		return
 	}
-	if len(t.postings) == cap(t.postings) { // append would grow long lists in small steps
-		t.postings = slices.Grow(t.postings, len(t.postings))
-	}
-	t.postings = append(t.postings, posting{id, 1})
+	t.postings = appendDoubling(t.postings, posting{id, 1})
 	t.addedTo, t.maxCount, t.minLength = id, max(t.maxCount, 1), min(t.minLength, length)
 	t.docs++
+}
+
+// appendDoubling is append, which itself would grow a long list in small steps.
+func appendDoubling[T any](list []T, v T) []T {
+	if len(list) == cap(list) {
+		list = slices.Grow(list, len(list))
+	}
+	return append(list, v)
 }

@@ -137,9 +137,7 @@ func (s *search) walk() {
 			return
 		}
 		for _, q := range g.terms {
-			for _, p := range s.terms[q.id].postings {
-				s.visitAround(p, i)
-			}
+			s.visitAll(s.terms[q.id].postings, i)
 		}
 		remaining -= g.bound + g.bonus
 		s.results.Sorted() // which raises the bar as far as it will go
@@ -147,13 +145,26 @@ func (s *search) walk() {
 	}
 }
 
+// visitAll reads the lengths of a batch of postings before it visits them. They
+// lie all over memory, and in a loop that decides nothing the processor fetches
+// many at once, each with its neighbours.
+func (s *search) visitAll(postings []posting, i int) {
+	var lengths [64]int32
+	for batch := range slices.Chunk(postings, len(lengths)) {
+		for n, p := range batch {
+			lengths[n] = s.links[p.doc].length
+		}
+		for n, p := range batch {
+			if lengths[n] != 0 {
+				s.visitAround(p, lengths[n], i)
+			}
+		}
+	}
+}
+
 // visitAround visits the document of a posting of group i, and the matches that
 // may borrow from it.
-func (s *search) visitAround(p posting, i int) {
-	length := s.links[p.doc].length
-	if length == 0 {
-		return
-	}
+func (s *search) visitAround(p posting, length int32, i int) {
 	g, bit := &s.groups[i], mark(1)<<i
 	around := s.neighbours(p.doc)
 	if s.marks[p.doc]&visited == 0 {
