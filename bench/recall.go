@@ -44,6 +44,7 @@ func finderBleve(l *lab, texts []string) finder {
 	mapping := bleve.NewIndexMapping()
 	mapping.ScoringModel, mapping.DefaultMapping = bleveapi.BM25Scoring, bleve.NewDocumentStaticMapping()
 	mapping.DefaultMapping.AddFieldMappingsAt(name, field)
+	mapping.DefaultMapping.AddSubDocumentMapping("_all", bleve.NewDocumentDisabledMapping())
 	index := must(bleve.NewUsing("", mapping, scorch.Name, scorch.Name, nil))
 	l.closeAtEnd(index)
 

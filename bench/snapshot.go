@@ -11,36 +11,40 @@ import (
 	"github.com/sessioncore/sessioncore/workspace"
 )
 
-const filesPerFolder = 20
+const (
+	filesPerFolder = 20
+	// distinctFiles keeps the first snapshot short. Later ones read no content.
+	distinctFiles = 1000
+)
 
 func fileAt(root string, i int) string {
 	return filepath.Join(root, strconv.Itoa(i/1000), strconv.Itoa(i/filesPerFolder), fmt.Sprint(i, ".txt"))
 }
 
-// tree makes a file of each text, two folders deep, and a .gitignore.
-func tree(l *lab, texts []string) string {
-	root := l.tempDir()
+// tree makes size files, two folders deep, and a .gitignore.
+func tree(l *lab, size int) string {
+	root, texts := l.tempDir(), corpus(distinctFiles)
 	check(os.WriteFile(filepath.Join(root, ".gitignore"), []byte("*.log\n/out/\n*.tmp\n"), 0o644))
-	for i, text := range texts {
+	for i := range size {
 		if i%filesPerFolder == 0 {
 			check(os.MkdirAll(filepath.Dir(fileAt(root, i)), 0o755))
 		}
-		check(os.WriteFile(fileAt(root, i), []byte(text), 0o644))
+		check(os.WriteFile(fileAt(root, i), []byte(texts[i%len(texts)]), 0o644))
 	}
 	time.Sleep(time.Second) // both sides reread a file that is about as new as their index
 	return root
 }
 
 func snapshotOurs(l *lab, size int) round {
-	texts := corpus(size)
-	root := tree(l, texts)
+	root := tree(l, size)
 	w := must(workspace.Open(l.ctx, root, workspace.Options{Dir: l.tempDir()}))
 	last := must(w.Snapshot(l.ctx, workspace.Point{Label: workspace.LabelPreTurn}))
 	l.atEnd(func() {
 		lost := fileAt(root, size-1)
+		content := string(must(os.ReadFile(lost)))
 		check(os.Remove(lost))
 		must(w.Restore(l.ctx, last.ID))
-		expect("a file restored from the last snapshot", string(must(os.ReadFile(lost))), texts[size-1])
+		expect("a file restored from the last snapshot", string(must(os.ReadFile(lost))), content)
 	})
 	return func() reading {
 		before := last
@@ -51,7 +55,7 @@ func snapshotOurs(l *lab, size int) round {
 }
 
 func snapshotGit(l *lab, size int) round {
-	root := tree(l, corpus(size))
+	root := tree(l, size)
 	git := func(args ...string) string {
 		cmd := l.command("git", args...)
 		// Nothing of the user's settings or repository gets in.
