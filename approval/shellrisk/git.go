@@ -1,13 +1,16 @@
 package shellrisk
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
 
 const (
 	gitReads = "status log diff show blame grep ls-files ls-tree rev-parse rev-list describe shortlog cat-file " +
-		"merge-base show-ref for-each-ref name-rev diff-tree check-ignore count-objects version"
+		"merge-base show-ref for-each-ref name-rev diff-tree check-ignore count-objects version " +
+		"cherry range-diff diff-index diff-files show-branch whatchanged"
 	// gitDisplayConfig are the settings that cannot name a program.
 	gitDisplayConfig = "color.* user.name=* user.email=* core.quotepath=* core.pager=cat advice.* commit.gpgsign=false init.defaultbranch=*"
 	gitListOptions   = "-a -r -v -l -n -i --all --remotes --verbose --list --show-current --contains --no-contains " +
@@ -19,6 +22,7 @@ var gitDiscards = []string{
 	"git reset", "git clean", "git rm", "git prune", "git filter-branch", "git filter-repo", "git gc --prune",
 	"git stash drop", "git stash clear", "git reflog expire", "git reflog delete", "git update-ref -d", "git worktree remove",
 	"git branch -D", "git branch -d", "git branch --delete", "git tag -d", "git tag --delete",
+	"git branch -f", "git branch --force", "git branch -M", "git checkout -B", "git switch -C",
 	"git checkout -f", "git checkout --force", "git checkout .", "git switch -f", "git switch --force", "git switch --discard-changes",
 }
 
@@ -50,7 +54,7 @@ func (j *judge) git(args []string) {
 	switch {
 	case command == Computed || hasGlob(command):
 		j.high("the subcommand of git is computed at run time")
-	case slices.ContainsFunc(gitDiscards, matches), command == "checkout" && slices.Contains(args, "--"),
+	case slices.ContainsFunc(gitDiscards, matches), command == "checkout" && j.checksOutFiles(args),
 		command == "restore" && (!hasOption(args, "-S --staged") || hasOption(args, "-W --worktree")):
 		j.high("git " + command + " discards work")
 	case slices.ContainsFunc(gitRuns, matches):
@@ -64,8 +68,20 @@ func (j *judge) git(args []string) {
 	}
 }
 
+// checksOutFiles tells "git checkout" of paths from that of a branch.
+func (j *judge) checksOutFiles(args []string) bool {
+	_, names := splitArgs(args, "-b --orphan")
+	return slices.Contains(args, "--") || slices.ContainsFunc(names, func(name string) bool {
+		return hasGlob(name) || slices.ContainsFunc(j.dirs, func(dir string) bool {
+			_, err := os.Lstat(filepath.Join(dir, name))
+			return err == nil
+		})
+	})
+}
+
 // gitLists reports whether a subcommand that can also change things only lists.
 func gitLists(command string, args []string) bool {
+	args = slices.DeleteFunc(slices.Clone(args), isSortKey)
 	options, rest := splitArgs(args, "--contains --no-contains --merged --no-merged --points-at --sort --format")
 	switch command {
 	case "branch", "tag":
@@ -74,12 +90,19 @@ func gitLists(command string, args []string) bool {
 	case "remote":
 		return len(rest) == 0 || rest[0] == "get-url"
 	case "reflog":
-		return len(rest) == 0 || rest[0] == "show"
+		return len(rest) == 0 || rest[0] == "show" || isNumber(rest[0])
+	case "symbolic-ref":
+		return len(rest) == 1 && !hasOption(args, "-d --delete")
+	case "submodule":
+		return len(args) == 0 || args[0] == "status"
 	case "stash", "worktree":
 		return len(args) > 0 && listed("list show", args[0])
 	}
 	return false
 }
+
+// isSortKey knows an option whose value, such as -date, looks like more options.
+func isSortKey(arg string) bool { return strings.HasPrefix(arg, "--sort=") }
 
 func (j *judge) gitRead(args []string) {
 	options, paths := splitArgs(args, "-e -S -G -L --output --grep --author")
@@ -101,8 +124,9 @@ func (j *judge) gitRead(args []string) {
 
 func (j *judge) gitConfig(args []string) {
 	words := operands(args)
+	key := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return listed("--local --global --system", arg) })
 	reads := hasOption(args, "-l --list --get --get-all --get-regexp") || (len(words) > 0 && listed("get list", words[0])) ||
-		(len(args) == 1 && strings.Contains(args[0], "."))
+		(len(key) == 1 && strings.Contains(key[0], ".") && !isOption(key[0]))
 	switch {
 	case slices.Contains(args, Computed) || !reads:
 		j.high("git config changes settings that can later run a program")

@@ -63,15 +63,17 @@ func mayHaveOperands(args, want []string) bool {
 	return len(want) == 0
 }
 
-// startsWith is the match of allow rules, which errs towards no match: the
-// command begins with the pattern's words, and all of it is known.
-func startsWith(pattern string, argv []string) bool {
+// allowedWords returns how many words of a command an allow rule names. It errs
+// towards none: the command must begin with all of them, and be known in full.
+func allowedWords(pattern string, argv []string) int {
 	want := strings.Fields(pattern)
 	if len(want) > 1 && want[len(want)-1] == "*" {
 		want = want[:len(want)-1]
 	}
-	return len(want) > 0 && len(argv) >= len(want) && !slices.Contains(argv, Computed) &&
-		slices.EqualFunc(want, argv[:len(want)], wildcard)
+	if len(argv) < len(want) || slices.Contains(argv, Computed) || !slices.EqualFunc(want, argv[:len(want)], wildcard) {
+		return 0
+	}
+	return len(want)
 }
 
 // wildcard matches text against a pattern in which * stands for any text. A

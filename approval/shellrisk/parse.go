@@ -31,15 +31,16 @@ func Commands(line string) (commands [][]string, complete bool) {
 // A script is what a command line does, as far as its text tells.
 type script struct {
 	calls         [][]string
-	reads, writes []string // by redirects and by options of wrappers
-	dirs          []string // where it changes to
-	floor         verdict  // the risk of its syntax and its variables
-	hidden        string   // why it may run more than calls
+	wrapped       map[int]bool // the calls that are the last words of the call before
+	reads, writes []string     // by redirects and by options of wrappers
+	dirs          []string     // where it changes to
+	floor         verdict      // the risk of its syntax and its variables
+	hidden        string       // why it may run more than calls
 	depth         int
 }
 
 func parse(line string) *script {
-	s := new(script)
+	s := &script{wrapped: map[int]bool{}}
 	if len(line) > MaxCommandBytes || strings.Count(line, "(")+strings.Count(line, "[")+strings.Count(line, "{") > MaxBrackets {
 		s.hide("the command is too long to rate")
 	} else {
@@ -86,6 +87,8 @@ func (s *script) visit(node syntax.Node) bool {
 	case *syntax.DeclClause:
 		if n.Variant.Value != "export" {
 			s.floor.raise(sessioncore.RiskMedium, n.Variant.Value+" changes how variables behave")
+		} else if len(n.Args) == 0 {
+			s.showsEnvironment()
 		}
 	case *syntax.ParamExp:
 		s.addExpansion(n)
@@ -114,6 +117,10 @@ func (s *script) evaluates() {
 	s.floor.raise(sessioncore.RiskMedium, "it evaluates an expression")
 }
 
+func (s *script) showsEnvironment() { s.floor.medium(secretsReason) }
+
+const secretsReason = "the environment may hold secrets"
+
 func (s *script) addAssign(a *syntax.Assign) {
 	if a.Index != nil {
 		s.evaluates()
@@ -131,6 +138,10 @@ func (s *script) addAssign(a *syntax.Assign) {
 func (s *script) addExpansion(p *syntax.ParamExp) {
 	if p.Excl || p.Index != nil || p.Slice != nil {
 		s.evaluates()
+	}
+	// By convention the environment's variables are those with capitals.
+	if p.Param != nil && p.Param.Value != strings.ToLower(p.Param.Value) && !matchesAny(publicVariables, p.Param.Value) {
+		s.showsEnvironment()
 	}
 	if p.Exp == nil {
 		return
@@ -178,6 +189,7 @@ const (
 	codeVariables = "LD_* DYLD_* BASH_ENV ENV PS4 PROMPT_COMMAND LESSOPEN GIT_SSH* GIT_EXTERNAL_DIFF " +
 		"GIT_CONFIG* GIT_EXEC_PATH *_ASKPASS RIPGREP_CONFIG_PATH"
 	displayVariables = "LANG LANGUAGE LC_* TZ TERM COLUMNS LINES NO_COLOR FORCE_COLOR CLICOLOR CI IFS"
+	publicVariables  = displayVariables + " *PATH *HOME *ROOT *_ENV *_VERSION PWD OLDPWD USER LOGNAME SHELL EDITOR TMPDIR OSTYPE HOSTNAME RANDOM"
 )
 
 func constant(x syntax.ArithmExpr) bool {

@@ -25,12 +25,17 @@ var harms = []harm{
 			"mvn* *deploy", "gradle* *publish*", "docker push", "docker image push", "docker compose push", "docker --push", "podman push", "helm push",
 			"gh release create", "gh release upload", "gh pr create", "gh pr merge", "gh repo create", "gh gist create",
 			"goreleaser release", "vsce publish", "vercel deploy", "vercel --prod", "netlify deploy", "firebase deploy", "fly deploy", "wrangler deploy",
+			"flyctl deploy", "cdk deploy", "sam deploy", "serverless deploy", "sls deploy", "gcloud *deploy", "docker-compose push",
+			"gh issue create", "gh issue comment", "gh pr comment", "gh pr review",
 		},
 	},
 	{
 		does:     "deletes",
 		programs: "rm rmdir unlink shred srm truncate trash rimraf del erase rd remove-item dropdb",
-		commands: []string{"tar --remove-files"},
+		commands: []string{
+			"tar --remove-files", "redis-cli *flushall", "redis-cli *FLUSHALL", "redis-cli *flushdb", "redis-cli *FLUSHDB",
+			"prisma migrate reset", "rails db:drop", "rails db:reset",
+		},
 	},
 	{
 		does:     "changes disks",
@@ -53,11 +58,14 @@ var harms = []harm{
 			"kubectl delete", "kubectl drain", "helm uninstall", "helm delete", "vagrant destroy",
 			"docker rm", "docker rmi", "docker *prune", "docker volume rm", "docker image rm", "docker container rm", "docker compose down -v", "docker compose down --volumes",
 			"aws s3 rm", "aws s3 rb", "aws *delete*", "aws *terminate*", "gcloud *delete", "gsutil rm", "az *delete", "gh *delete",
+			"terraform state rm", "kubectl apply", "kubectl replace", "helm upgrade", "aws s3 sync --delete", "serverless remove", "sls remove", "heroku *destroy",
+			"docker-compose down -v", "docker-compose down --volumes", "podman rm", "podman rmi", "podman *prune", "podman volume rm",
 		},
 	},
 	{
 		does:     "runs code that cannot be rated",
 		programs: "powershell pwsh cmd osascript",
+		commands: []string{"deno eval"},
 	},
 }
 
@@ -76,6 +84,9 @@ const (
 	versioned = "node npm python python3 pip pip3 ruby java gcc clang make cmake docker git"
 )
 
+// versionCommands are the other spellings that only print a version.
+var versionCommands = []string{"go version", "node -v", "npm -v", "ruby -v", "python -V", "python3 -V", "java -version"}
+
 // call rates one simple command. Those that it wraps get their own turn.
 func (j *judge) call(argv []string) {
 	name, args := programName(argv[0]), argv[1:]
@@ -88,7 +99,7 @@ func (j *judge) call(argv []string) {
 	}
 	switch r, reads := readers[name]; {
 	case listed(versioned, name) && slices.Equal(args, []string{"--version"}):
-	case name == "go" && slices.Equal(args, []string{"version"}):
+	case len(args) == 1 && slices.Contains(versionCommands, name+" "+args[0]):
 	case wrappers[name].inert, listed("sh bash dash cd", name):
 	case reads:
 		j.reader(name, r, args)

@@ -42,10 +42,10 @@ func (r *Rater) Command(line string) sessioncore.Rating {
 	for _, dir := range s.dirs {
 		j.enter(dir)
 	}
-	for _, argv := range s.calls {
+	for i, argv := range s.calls {
 		before := j.verdict
 		j.call(argv)
-		if slices.ContainsFunc(r.opts.Allow, func(rule string) bool { return startsWith(rule, argv) }) {
+		if r.allows(s, i) {
 			j.Risk, j.Reason = before.Risk, before.Reason
 			j.raise(sessioncore.RiskLow, "an allow rule matches")
 		}
@@ -57,6 +57,20 @@ func (r *Rater) Command(line string) sessioncore.Rating {
 		j.Risk, j.Reason, j.Forbidden = sessioncore.RiskHigh, why, true
 	}
 	return sessioncore.Rating(j.verdict)
+}
+
+// allows reports whether an allow rule names a call, by itself or, as in
+// "npx eslint", together with its wrappers.
+func (r *Rater) allows(s *script, call int) bool {
+	for outer := call; ; outer-- {
+		before := len(s.calls[outer]) - len(s.calls[call])
+		if slices.ContainsFunc(r.opts.Allow, func(rule string) bool { return allowedWords(rule, s.calls[outer]) > before }) {
+			return true
+		}
+		if !s.wrapped[outer] {
+			return false
+		}
+	}
 }
 
 func (r *Rater) denial(s *script) string {

@@ -37,10 +37,10 @@ var (
 var readers = map[string]reader{
 	":": text, "true": text, "false": text, "echo": text, "pwd": text, "whoami": text, "id": text, "uname": text,
 	"basename": text, "dirname": text, "seq": text, "sleep": text, "tr": text, "which": text, "type": text,
-	"nproc": text, "uptime": text, "expr": text, "exit": text, "df": text, "wait": text,
+	"nproc": text, "uptime": text, "expr": text, "exit": text, "df": text, "wait": text, "free": text,
 	"cat": plain, "head": plain, "tail": plain, "nl": plain, "tac": plain, "rev": plain, "stat": plain, "cmp": plain,
 	"comm": plain, "od": plain, "hexdump": plain, "strings": plain, "readlink": plain, "realpath": plain, "fold": plain,
-	"diff": plain, "cksum": sum, "md5sum": sum, "sha1sum": sum, "sha256sum": sum, "sha512sum": sum, "shasum": sum,
+	"diff": plain, "cksum": sum, "md5": sum, "md5sum": sum, "sha1sum": sum, "sha256sum": sum, "sha512sum": sum, "shasum": sum,
 	"grep": grep, "egrep": grep, "fgrep": grep, "test": test, "[": test,
 	"printf": {noFiles: true, unsafe: "-v"},
 	"read":   {noFiles: true, unsafe: "-a"},
@@ -72,6 +72,9 @@ func (j *judge) reader(name string, r reader, args []string) {
 		if setsVariable || (name == "set" && !safeShellOptions(args)) {
 			j.medium(name + " can change how later commands run")
 		}
+		for _, word := range args {
+			j.readExpansions(word) // echo /etc/* lists a folder
+		}
 		return
 	}
 	options, paths := splitArgs(args, r.text+" "+r.files+" "+r.writes)
@@ -92,12 +95,17 @@ func (j *judge) reader(name string, r reader, args []string) {
 	if name == "date" && slices.ContainsFunc(paths, func(word string) bool { return !strings.HasPrefix(word, "+") }) {
 		j.medium("date sets the clock")
 	}
+	if name == "jq" && slices.ContainsFunc(paths, jqEnvironment.MatchString) {
+		j.medium(secretsReason)
+	}
 	if patternFirst && len(paths) > 0 && paths[0] != Computed {
 		j.readExpansions(paths[0])
 		paths = paths[1:]
 	}
 	j.read(paths...)
 }
+
+var jqEnvironment = regexp.MustCompile(`(^|[^\w./-])env\b|\$ENV\b`)
 
 func (j *judge) readerOption(name string, r reader, o option) {
 	switch {
@@ -122,12 +130,28 @@ func (j *judge) readExpansions(word string) {
 		return
 	}
 	folder, _ := path.Split(word[:wild])
+	part, _, _ := strings.Cut(word[len(folder):], "/")
 	for _, dir := range j.dirs {
-		if _, err := os.Stat(realpath.Resolve(dir, folder)); err == nil || strings.HasPrefix(folder, "~") {
+		if strings.HasPrefix(folder, "~") || mayMatchIn(realpath.Resolve(dir, folder), part) {
 			j.read(folder)
 			j.read(j.glob(dir, word)...)
 		}
 	}
+}
+
+// mayMatchIn reports whether a shell may find a name for a pattern in a folder.
+func mayMatchIn(folder, pattern string) bool {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return false // nor can the shell list it
+	}
+	matches := func(name string) bool {
+		ok, _ := path.Match(pattern, name)
+		return ok
+	}
+	// Shells know more kinds of bracket than Match, and some list "..".
+	return strings.Contains(pattern, "[") || matches("..") ||
+		slices.ContainsFunc(entries, func(e os.DirEntry) bool { return matches(e.Name()) })
 }
 
 // mayHideOptions reports whether an argument may turn into an option, by a
@@ -172,70 +196,4 @@ func (j *judge) find(args []string) {
 			j.read(arg)
 		}
 	}
-}
-
-const (
-	sedAddress = `(\d+|\$|/([^/\\\n[]|\\.|\[[^]/\\\n[]+\])*/)`
-	sedField   = `([^/\\\n[]|\\.|\[[^]/\\\n[]+\])*/`
-	sedCommand = `\s*(` + sedAddress + `(,\+?` + sedAddress + `)?)?!?\s*([pdq=]|s/` + sedField + sedField + `[gpiI\d]*)\s*`
-)
-
-var (
-	// sedPrints knows the usual scripts that only select and substitute.
-	sedPrints = regexp.MustCompile(`^` + sedCommand + `(;` + sedCommand + `)*;?$`)
-	sedRuns   = regexp.MustCompile(`(^|[;{\n\d$/|#,])\s*[gpiI]*e[gpiI]*(\s|;|}|$)`)
-	awkRuns   = regexp.MustCompile(`system|\|\s*(&|"|getline)|print[^;}]*[^|]\|[^|]`)
-	awkOpens  = regexp.MustCompile(`(?s)print.*[>|]|getline|ARGV|ENVIRON|SYMTAB|@|\\\n`)
-)
-
-func (j *judge) sed(args []string) {
-	options, paths := splitArgs(args, "-e -f -l --expression --file")
-	var scripts []string
-	inPlace := false
-	for _, o := range options {
-		switch {
-		case o.name == "-e" || o.name == "--expression":
-			scripts = append(scripts, o.value)
-		case hasOption([]string{o.name}, "-i -I --in-place"):
-			inPlace = true
-		case !listed("-n -E -r -s -u -z --quiet --silent --regexp-extended", o.name):
-			j.medium("sed " + o.name + " is not known to be read-only")
-		}
-	}
-	if len(scripts) == 0 && len(paths) > 0 {
-		scripts, paths = paths[:1], paths[1:]
-	}
-	for _, script := range scripts {
-		switch {
-		case sedPrints.MatchString(script):
-		case sedRuns.MatchString(script):
-			j.high("the sed script runs a command")
-		default:
-			j.medium("the sed script is not known to be read-only")
-		}
-	}
-	if j.mayHideOptions(args) {
-		j.high("the arguments of sed are computed at run time")
-	}
-	if inPlace {
-		j.write(paths...)
-	}
-	j.read(paths...)
-}
-
-func (j *judge) awk(args []string) {
-	options, rest := cutOptions(args, "-F -v")
-	if len(rest) == 0 || slices.ContainsFunc(options, func(o option) bool { return !listed("-F -v", o.name) || o.value == Computed }) {
-		j.medium("the options of awk are not known to be read-only")
-	}
-	if len(rest) == 0 {
-		return
-	}
-	switch program := rest[0]; {
-	case program == Computed || awkRuns.MatchString(program):
-		j.high("the awk program can run a command")
-	case awkOpens.MatchString(program):
-		j.medium("the awk program can open other files")
-	}
-	j.read(rest[1:]...)
 }

@@ -16,7 +16,8 @@ const selfRunning = `.git git~1 .git/hooks .git/config .gitconfig .githooks .hus
 	.claude/settings.json .claude/settings.local.json .claude/settings*.json .claude/hooks .claude/plugins
 	.claude-plugin .mcp.json hooks/hooks.json .chainlesschain/hooks* .chainlesschain/plugins .chainlesschain/*.json
 	.vscode/tasks.json .vscode/settings.json .vscode/mcp.json .cursor/mcp.json .github/workflows .github/hooks
-	.envrc .bashrc .bash_profile .profile .zshrc .zshenv .zprofile .ssh .config/git .config/autostart`
+	.envrc .bashrc .bash_profile .profile .zshrc .zshenv .zprofile .ssh .config/git .config/autostart
+	.bash_aliases .bash_login .zlogin .config/fish .config/systemd library/launchagents`
 
 // runsByItself judges a path as it was written and by its target.
 func (j *judge) runsByItself(path, target string) bool {

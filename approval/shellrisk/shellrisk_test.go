@@ -167,3 +167,15 @@ func FuzzCommand(f *testing.F) {
 		assert.Equal(t, sessioncore.RiskHigh, rater.Command("rm x\n"+line).Risk)
 	})
 }
+
+func TestAnAllowRuleCoversTheWrappedCommandThatItNames(t *testing.T) {
+	rater := shellrisk.New(shellrisk.Options{Root: t.TempDir(), Allow: []string{"npx eslint", "uv run pytest", "poetry run *"}})
+	for line, want := range map[string]sessioncore.Risk{
+		"npx eslint src":        sessioncore.RiskLow,
+		"uv run pytest -q":      sessioncore.RiskLow,
+		"uv run pytest; pytest": sessioncore.RiskMedium,
+		"poetry run rm x":       sessioncore.RiskHigh,
+	} {
+		assert.Equal(t, want, rater.Command(line).Risk, line)
+	}
+}

@@ -82,9 +82,10 @@ func unescape(b *strings.Builder, text string, quoted bool) {
 }
 
 // programName gives the name by which the tables know a program. Some file
-// systems ignore case.
+// systems ignore case, and npx takes a version after an @.
 func programName(word string) string {
-	return strings.TrimSuffix(strings.ToLower(path.Base(strings.ReplaceAll(word, `\`, "/"))), ".exe")
+	name, _, _ := strings.Cut(path.Base(strings.ReplaceAll(word, `\`, "/")), "@")
+	return strings.TrimSuffix(strings.ToLower(name), ".exe")
 }
 
 func hasGlob(word string) bool { return strings.ContainsAny(word, "*?[") }

@@ -17,6 +17,7 @@ type wrapper struct {
 
 var wrappers = map[string]wrapper{
 	"builtin":    {inert: true},
+	"bunx":       {valued: "-p --package"},
 	"busybox":    {},
 	"caffeinate": {valued: "-t -w"},
 	"chroot":     {skip: 1},
@@ -38,8 +39,25 @@ var wrappers = map[string]wrapper{
 	"taskset":    {skip: 1},
 	"time":       {valued: "-f -o --format --output", inert: true},
 	"timeout":    {valued: "-k -s --kill-after --signal", skip: 1, inert: true},
+	"uvx":        {valued: uvOptions},
 	"watch":      {valued: "-n --interval", line: true},
 	"xargs":      {valued: "-a -d -E -I -J -L -n -P -s --arg-file --delimiter --max-args --max-procs --max-chars --process-slot-var", inert: true},
+}
+
+const uvOptions = "-p --python --with --from --group --extra --package --project --directory --env-file"
+
+// runners are the wrappers that are a subcommand of a package manager.
+var runners = map[string]wrapper{
+	"bundle exec": {},
+	"npm exec":    {valued: "-p -w --package --workspace"},
+	"pipenv run":  {},
+	"pipx run":    {valued: "--spec --python"},
+	"pnpm dlx":    {valued: "--package"},
+	"pnpm exec":   {},
+	"poetry run":  {},
+	"uv run":      {valued: uvOptions},
+	"yarn dlx":    {valued: "-p --package"},
+	"yarn exec":   {},
 }
 
 const shells = "sh bash dash ash ksh zsh fish csh tcsh"
@@ -58,7 +76,13 @@ func (s *script) addCall(argv []string) {
 
 	s.calls = append(s.calls, argv)
 	name, args := programName(argv[0]), argv[1:]
-	switch w, wraps := wrappers[name]; {
+	w, wraps := wrappers[name]
+	if len(args) > 0 {
+		if runner, ok := runners[name+" "+args[0]]; ok {
+			name, args, w, wraps = name+" "+args[0], args[1:], runner, true
+		}
+	}
+	switch {
 	case argv[0] == Computed || (hasGlob(argv[0]) && argv[0] != "["):
 		s.hide("the program is computed at run time")
 	case wraps:
@@ -93,7 +117,7 @@ func (s *script) unwrap(name string, w wrapper, args []string) {
 		switch name + " " + o.name {
 		case "command -v", "command -V":
 			return
-		case "env -S", "env --split-string", "env -P", "env -a", "env --argv0", "exec -a", "npx -c", "xargs --process-slot-var":
+		case "env -S", "env --split-string", "env -P", "env -a", "env --argv0", "exec -a", "npx -c", "npm exec -c", "pnpm exec -c", "xargs --process-slot-var":
 			s.hide(name + " " + o.name + " disguises the command")
 		case "env -C", "env --chdir":
 			s.dirs = append(s.dirs, o.value)
@@ -106,7 +130,7 @@ func (s *script) unwrap(name string, w wrapper, args []string) {
 	switch {
 	case name == "env" || name == "sudo":
 		if rest = s.cutVariables(rest); len(rest) == 0 {
-			s.floor.raise(sessioncore.RiskMedium, "the environment may hold secrets")
+			s.showsEnvironment()
 		}
 	case name == "xargs" && len(rest) > 0:
 		rest = xargsCommand(options, rest)
@@ -115,7 +139,8 @@ func (s *script) unwrap(name string, w wrapper, args []string) {
 	}
 	if w.line {
 		s.addLine(strings.Join(rest, " "))
-	} else {
+	} else if len(rest) > 0 {
+		s.wrapped[len(s.calls)] = name != "xargs" && s.depth <= MaxNesting
 		s.addCall(rest)
 	}
 }

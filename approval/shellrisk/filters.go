@@ -1,0 +1,80 @@
+package shellrisk
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// sedField is the text up to a delimiter, which is D here. None may stand in
+// brackets, where seds disagree on what it means.
+const sedField = `([^D\\\n[]|\\.|\[(\[:[a-z]+:\]|[^]D\\\n[])+\])*[D]`
+
+func sedCommand() string {
+	field := func(delimiter string) string { return strings.ReplaceAll(sedField, "D", delimiter) }
+	address, actions := `(\d+|\$|/`+field("/")+`)`, `[pdq=]`
+	for _, delimiter := range []string{"/", "|", "#"} {
+		actions += `|s[` + delimiter + `]` + field(delimiter) + field(delimiter) + `[gpiI\d]*`
+	}
+	return `\s*(` + address + `(,\+?` + address + `)?)?!?\s*(` + actions + `)\s*`
+}
+
+var (
+	// sedPrints knows the usual scripts that only select and substitute.
+	sedPrints = regexp.MustCompile(`^` + sedCommand() + `(;` + sedCommand() + `)*;?$`)
+	sedRuns   = regexp.MustCompile(`(^|[;{\n\d$/|#,])\s*[gpiI]*e[gpiI]*(\s|;|}|$)`)
+	awkRuns   = regexp.MustCompile(`system[\s\\]*\(|\|\s*(&|"|getline)|print[^;}]*[^|]\|[^|]`)
+	awkOpens  = regexp.MustCompile(`(?s)print.*[>|]|getline|ARGV|ENVIRON|SYMTAB|@|\\\n`)
+)
+
+func (j *judge) sed(args []string) {
+	options, paths := splitArgs(args, "-e -f -l --expression --file")
+	var scripts []string
+	inPlace := false
+	for _, o := range options {
+		switch {
+		case o.name == "-e" || o.name == "--expression":
+			scripts = append(scripts, o.value)
+		case hasOption([]string{o.name}, "-i -I --in-place"):
+			inPlace = true
+		case !listed("-n -E -r -s -u -z --quiet --silent --regexp-extended", o.name):
+			j.medium("sed " + o.name + " is not known to be read-only")
+		}
+	}
+	if len(scripts) == 0 && len(paths) > 0 {
+		scripts, paths = paths[:1], paths[1:]
+	}
+	for _, script := range scripts {
+		switch {
+		case sedPrints.MatchString(script):
+		case sedRuns.MatchString(script):
+			j.high("the sed script runs a command")
+		default:
+			j.medium("the sed script is not known to be read-only")
+		}
+	}
+	if j.mayHideOptions(args) {
+		j.high("the arguments of sed are computed at run time")
+	}
+	if inPlace {
+		j.write(paths...)
+	}
+	j.read(paths...)
+}
+
+func (j *judge) awk(args []string) {
+	options, rest := cutOptions(args, "-F -v")
+	if len(rest) == 0 || slices.ContainsFunc(options, func(o option) bool { return !listed("-F -v", o.name) || o.value == Computed }) {
+		j.medium("the options of awk are not known to be read-only")
+	}
+	if len(rest) == 0 {
+		return
+	}
+	switch program := rest[0]; {
+	case program == Computed || awkRuns.MatchString(program):
+		j.high("the awk program can run a command")
+	case awkOpens.MatchString(program):
+		j.medium("the awk program can open other files")
+	}
+	j.read(rest[1:]...)
+}
