@@ -99,7 +99,7 @@ func (s *search) folder(ctx context.Context, dir string, rules *ignore.Rules) er
 		case entry.IsDir():
 			err = s.folder(ctx, name, rules)
 		case entry.Type().IsRegular():
-			err = s.file(name)
+			err = s.fileInFolder(name)
 		}
 		if err != nil {
 			return err
@@ -108,13 +108,22 @@ func (s *search) folder(ctx context.Context, dir string, rules *ignore.Rules) er
 	return nil
 }
 
+// fileInFolder passes over a file that cannot be searched, a binary one quietly.
+func (s *search) fileInFolder(name string) error {
+	err := s.file(name)
+	if err == nil || errors.Is(err, errFull) {
+		return err
+	}
+	if !errors.Is(err, sessioncore.ErrInvalid) {
+		s.unread++
+	}
+	return nil
+}
+
 func (s *search) file(name string) error {
 	text, err := readText(s.root, name)
 	if err != nil {
-		text = ""
-		if !errors.Is(err, sessioncore.ErrInvalid) { // a binary file is passed over quietly
-			s.unread++
-		}
+		return err
 	}
 	n := 0
 	for line := range strings.Lines(text) {
