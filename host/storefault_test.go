@@ -3,6 +3,7 @@ package host_test
 import (
 	"context"
 	"errors"
+	"iter"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -19,6 +20,7 @@ import (
 	"github.com/sessioncore/sessioncore/store"
 	"github.com/sessioncore/sessioncore/stream"
 	"github.com/sessioncore/sessioncore/stream/streamtest"
+	"github.com/sessioncore/sessioncore/transcript"
 )
 
 var errDisk = errors.New("the disk hiccups")
@@ -146,4 +148,49 @@ func TestASessionWithADamagedRecordCanBeRemoved(t *testing.T) {
 	require.NoError(t, s.Host().RemoveSession(t.Context(), s.ID()))
 	_, err = s.Info(t.Context())
 	require.ErrorIs(t, err, sessioncore.ErrNotFound)
+}
+
+func TestAStoreErrorAtAnyStepOfAPlanRunsNoStepTwiceAndNoRejectedOne(t *testing.T) {
+	a, b, rejected := call("write", `{"n":"a"}`), call("write", `{"n":"b"}`), call("write", `{"n":"rejected"}`)
+	for _, carryOut := range []func(*host.Session, context.Context) iter.Seq2[stream.Event, error]{(*host.Session).ExecutePlan, (*host.Session).RunPlan} {
+		eachFault(t, func(st store.Store, arm, disarm func()) {
+			var box toolbox
+			model := streamtest.New(calls(a, rejected, b), say("planned"), calls(a, rejected, b), say("done"))
+			s := start(t, host.Config{Store: st, Model: model, Tools: box.tools(), Policy: approval.PolicyAutopilot}, host.SessionOptions{Mode: approval.ModePlan})
+			send(t, s, "go")
+			steps := plan(t, s).Steps
+			approve(t, s, host.PlanApproval{StepIDs: []string{steps[0].ID, steps[2].ID}})
+			arm()
+			_ = failure(carryOut(s, t.Context())) // some faults only fail a step
+			disarm()
+
+			// Both fail if the plan is over.
+			_, _ = s.Host().Plans().Resume(t.Context(), s.ID())
+			_ = failure(s.ExecutePlan(t.Context()))
+			assert.False(t, plan(t, s).Active())
+			assert.NotContains(t, box.runs(), `write{"n":"rejected"}`)
+			assert.Equal(t, len(box.runs()), len(slices.Compact(slices.Sorted(slices.Values(box.runs())))), box.runs())
+			history(t, s)
+		})
+	}
+}
+
+func TestAChildEndsItsTurnWhenItsParentLosesTheLease(t *testing.T) {
+	var parent store.Lease
+	var child *host.Session
+	hook := host.Hook{BeforeTool: func(ctx context.Context, use *host.ToolUse) error {
+		if use.Call.Name == "delegate" {
+			parent = store.LeaseFrom(ctx)
+			return nil
+		}
+		child, _ = host.FromContext(ctx)
+		return parent.Release(ctx)
+	}}
+	s := start(t, host.Config{
+		Model: streamtest.New(call("delegate", `{"task":"x"}`), call("wait", "{}")), Tools: new(toolbox).tools(),
+		Hooks: []host.Hook{hook}, Delegation: host.DelegationConfig{Tool: true},
+	}, host.SessionOptions{})
+	require.ErrorIs(t, failure(s.Send(t.Context(), "go")), sessioncore.ErrLeaseLost)
+	assert.NotEqual(t, transcript.TurnStatusRunning, turns(t, child)[0].Status)
+	assert.Equal(t, session.StatusClosed, info(t, child).Status)
 }

@@ -224,19 +224,23 @@ func (t *turn) finish(ctx context.Context, failure error) error {
 	if t.wrote {
 		t.snapshot(ctx, workspace.Point{Label: workspace.LabelPostTurn})
 	}
-	if errors.Is(failure, sessioncore.ErrLeaseLost) {
-		return nil // the rest is for the new owner
-	}
 	plan, planErr := t.h.plans.EndTurn(ctx, t.s.id, t.id, failure == nil)
 	if planErr == nil {
 		t.showPlan(plan)
 	}
-	t.h.announce(t.session, "", shown)
 	var events []transcript.Event
 	for _, call := range t.history.Unanswered() { // only after a failed write
 		events = append(events, transcript.ToolResult(t.id, call.Fail(transcript.Interrupted)))
 	}
-	return errors.Join(planErr, t.history.Append(ctx, append(events, transcript.TurnEnd(t.id, status, cause))...))
+	// A failure by a lost lease may be a parent's. Only the store can tell whether
+	// this session has a new owner, who then settles the rest.
+	err := errors.Join(planErr, t.history.Append(ctx, append(events, transcript.TurnEnd(t.id, status, cause))...))
+	if !errors.Is(err, sessioncore.ErrLeaseLost) {
+		t.h.announce(t.session, "", shown)
+	} else if errors.Is(failure, sessioncore.ErrLeaseLost) {
+		return nil
+	}
+	return err
 }
 
 // emit announces a stream event. What it tells of is stored already, unless it
