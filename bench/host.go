@@ -95,7 +95,7 @@ func firstTokenOfNewSession(l *lab, size int) round {
 
 func completedTurns(l *lab, s *host.Session) (n int) {
 	for _, turn := range must(s.Turns(l.ctx)) {
-		if turn.Status == transcript.TurnStatusCompleted {
+		if turn.Status == transcript.TurnCompleted {
 			n++
 		}
 	}

@@ -29,7 +29,7 @@ func main() {
 		p.pick, err = regexp.Compile("(?i)" + s)
 		return err
 	})
-	flag.IntVar(&p.count, "count", 7, "samples of each side")
+	flag.IntVar(&p.count, "count", 5, "samples of each side")
 	flag.DurationVar(&p.sampleTime, "time", 200*time.Millisecond, "the least time of a sample")
 	flag.Float64Var(&p.scale, "scale", 1, "multiply each row's size, for the peers too")
 	flag.BoolVar(&p.growth, "growth", true, "also measure ours at ten times the size")

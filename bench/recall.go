@@ -35,9 +35,13 @@ func finderOurs(l *lab, texts []string) finder {
 	return find
 }
 
+// Bleve searches fastest with everything in one batch, which makes one segment,
+// but indexes faster in small batches. Each row gets the way that suits it.
+func bleveWhole(l *lab, texts []string) finder     { return finderBleve(l, texts, len(texts)) }
+func bleveInBatches(l *lab, texts []string) finder { return finderBleve(l, texts, 1000) }
+
 // finderBleve indexes one stored field and nothing that the query does not need.
-// A single batch makes a single segment, which Bleve searches fastest.
-func finderBleve(l *lab, texts []string) finder {
+func finderBleve(l *lab, texts []string, batchSize int) finder {
 	const name = "content"
 	field := bleve.NewTextFieldMapping()
 	field.Analyzer, field.IncludeInAll, field.IncludeTermVectors, field.DocValues = en.AnalyzerName, false, false, false
@@ -51,8 +55,11 @@ func finderBleve(l *lab, texts []string) finder {
 	batch := index.NewBatch()
 	for i, text := range texts {
 		check(batch.Index(strconv.Itoa(i), map[string]string{name: text}))
+		if batch.Size() == batchSize || i == len(texts)-1 {
+			check(index.Batch(batch))
+			batch = index.NewBatch()
+		}
 	}
-	check(index.Batch(batch))
 	return func(query string) (contents []string) {
 		match := bleve.NewMatchQuery(query)
 		match.SetField(name)

@@ -32,15 +32,15 @@ type round func() reading
 var rows = []row{
 	{
 		name: "Recall100k", work: "Recall the top 5 of %s memories", size: 100_000, linear: true,
-		ours: recall(finderOurs, commonWords), peers: []peer{{"bleve", recall(finderBleve, commonWords), 2}},
+		ours: recall(finderOurs, commonWords), peers: []peer{{"bleve", recall(bleveWhole, commonWords), 2}},
 	},
 	{
 		name: "Recall100kCommonWords", work: "Recall among %s, with the commonest words", size: 100_000, linear: true,
-		ours: recall(finderOurs, 0), peers: []peer{{"bleve", recall(finderBleve, 0), 2}},
+		ours: recall(finderOurs, 0), peers: []peer{{"bleve", recall(bleveWhole, 0), 2}},
 	},
 	{
 		name: "Index100k", work: "Index %s memories", size: 100_000, linear: true,
-		ours: indexing(finderOurs), peers: []peer{{"bleve", indexing(finderBleve), 3}},
+		ours: indexing(finderOurs), peers: []peer{{"bleve", indexing(bleveInBatches), 3}},
 	},
 	{
 		name: "Append", work: "Append durably to a transcript of %s events", size: 1000,
