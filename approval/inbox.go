@@ -14,9 +14,9 @@ import (
 	"github.com/sessioncore/sessioncore/store"
 )
 
-// DefaultPoll is how often an [Inbox] looks for an answer when the store has
+// DefaultPollInterval is how often an [Inbox] looks for an answer when the store has
 // not woken it.
-const DefaultPoll = 250 * time.Millisecond
+const DefaultPollInterval = 250 * time.Millisecond
 
 // pendingPrompts holds a letter under each prompt's id. The asker holds the
 // lease of the same name while it waits, which is how others know that it lives.
@@ -32,10 +32,10 @@ type InboxOptions struct {
 	// Store keeps the pending prompts. Nil keeps them in memory, for this Inbox
 	// alone.
 	Store store.Store
-	// Poll defaults to [DefaultPoll].
-	Poll   time.Duration
-	Now    func() time.Time
-	Logger *slog.Logger
+	// PollInterval defaults to [DefaultPollInterval].
+	PollInterval time.Duration
+	Now          func() time.Time
+	Logger       *slog.Logger
 }
 
 // An Inbox is a [Confirmer] that keeps its prompts in a store, where any
@@ -49,8 +49,8 @@ func NewInbox(opts InboxOptions) *Inbox {
 	if opts.Store == nil {
 		opts.Store = store.NewMemory()
 	}
-	if opts.Poll <= 0 {
-		opts.Poll = DefaultPoll
+	if opts.PollInterval <= 0 {
+		opts.PollInterval = DefaultPollInterval
 	}
 	if opts.Now == nil {
 		opts.Now = time.Now

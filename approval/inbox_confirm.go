@@ -80,7 +80,7 @@ func (in *Inbox) wait(ctx context.Context, p Prompt, unanswered store.Version, l
 			stop(err)
 		}()
 	}
-	poller := store.NewPoller(in.opts.Store, store.Topic{Collection: pendingPrompts}, in.opts.Poll)
+	poller := store.NewPoller(in.opts.Store, store.Topic{Collection: pendingPrompts}, in.opts.PollInterval)
 	defer poller.Stop()
 	for {
 		// A failed read is tried again: the store may be back before the timeout.

@@ -120,3 +120,16 @@ func (r LegacyRecord) Import() (Mode, Setting) {
 	}
 	return mode, s.Normalize()
 }
+
+// PermissionMode returns the posture's spelling in a plan's execution lock and
+// on the stream-json duplex.
+func (p Posture) PermissionMode() string {
+	switch p {
+	case PostureAutoReview:
+		return "auto"
+	case PostureFullAccess:
+		return "bypassPermissions"
+	default:
+		return "default"
+	}
+}

@@ -64,7 +64,7 @@ func TestRulesReadAWholeTranscript(t *testing.T) {
 		transcript.Event{Type: "tool_result", Data: []byte(`{"tool":"cat","result":{"message":"3 lines"}}`)},
 		transcript.Event{Type: "tool_result", Data: []byte(`{"tool":"pwd","result":{}}`)},
 		transcript.NewEvent("error", "", map[string]string{"message": "timeout"}),
-		transcript.TurnEnd("", transcript.TurnStatusFailed, long),
+		transcript.TurnEnd("", transcript.TurnFailed, long),
 	)
 	require.NoError(t, err)
 	c := consolidate.New(consolidate.Options{Memory: memory, Now: func() time.Time { return time.UnixMilli(7) }})

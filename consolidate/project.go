@@ -32,7 +32,7 @@ func projectOne(e transcript.Event) (trace.EventType, trace.Payload) {
 		}
 		return trace.EventToolResult, trace.Payload{Name: r.Name, Text: e.ToolSummary()}
 	}
-	if status, text, _ := e.TurnEnd(); status == transcript.TurnStatusFailed {
+	if status, text, _ := e.TurnEnd(); status == transcript.TurnFailed {
 		return trace.EventError, trace.Payload{Text: text}
 	}
 	var failure struct{ Message, Error string }

@@ -23,7 +23,7 @@ func (s *Session) record(ctx context.Context) (record session.Session, stored bo
 	}
 	record.Handle = session.Handle{
 		ID: s.id, AgentID: DefaultAgentID, Status: session.StatusIdle, Policy: approval.PolicyStrict,
-		CreatedAt: info.Created, LastActiveAt: info.Updated, StatusEnteredAt: info.Updated,
+		CreatedAt: info.CreatedAt, LastActiveAt: info.UpdatedAt, StatusEnteredAt: info.UpdatedAt,
 	}
 	record.Mode, record.Posture = approval.ModeAgent, approval.PostureAsk
 	return record, false, nil

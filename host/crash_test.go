@@ -77,7 +77,7 @@ func TestAProcessKilledInAToolCallResumesInAnother(t *testing.T) {
 		"user: go", "assistant: ->read->write", "tool: did read | " + transcript.Interrupted, "assistant: picked up", "user: next",
 	}, outline(lastRequest(model).Messages))
 	assert.Empty(t, box.runs(), "no call runs a second time")
-	assert.Equal(t, transcript.TurnStatusInterrupted, turns(t, s)[0].Status)
+	assert.Equal(t, transcript.TurnInterrupted, turns(t, s)[0].Status)
 
 	events, _, err := s.Host().Transcripts().Events(t.Context(), "victim")
 	require.NoError(t, err)
@@ -90,5 +90,5 @@ func TestAProcessKilledInAToolCallResumesInAnother(t *testing.T) {
 	assert.Equal(t, 2, results)
 	verdict, err := s.Host().Transcripts().Verify(t.Context(), "victim")
 	require.NoError(t, err)
-	assert.Equal(t, transcript.ChainStatusVerified, verdict.Status)
+	assert.Equal(t, transcript.ChainVerified, verdict.Status)
 }

@@ -152,7 +152,8 @@ func (s *Session) insert(ctx context.Context, opts SessionOptions, from origin) 
 	own := cmp.Or(from.inherited, approval.Setting{Policy: s.h.cfg.Policy})
 	switch {
 	case opts.Policy != "" || opts.Posture != "":
-		own = approval.Setting{} // strict, until the stored policy follows
+		// Strict until the stored policy follows, and again should that be lost.
+		own = approval.Setting{}
 	case opts.Agent != nil && opts.Agent.Policy() != "":
 		own = approval.Setting{Policy: opts.Agent.Policy()}
 	}

@@ -112,7 +112,7 @@ func streamEvents(e transcript.Event) []stream.Event {
 	switch {
 	case !ok:
 		return nil
-	case status == transcript.TurnStatusCompleted:
+	case status == transcript.TurnCompleted:
 		return []stream.Event{end}
 	case cause == "":
 		cause = string(status)

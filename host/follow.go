@@ -24,26 +24,11 @@ const followPoll = time.Second
 // is too many tokens behind it ends with ErrLagged, and can follow again from
 // its last position.
 func (s *Session) Follow(ctx context.Context, from store.Position) iter.Seq2[Event, error] {
-	f := &follower{s: s, at: from, wake: make(chan struct{}, 1)}
-	s.h.followers.add(f)
-	leave := func() { s.h.followers.remove(f) }
-	stop := context.AfterFunc(ctx, leave)
-	var err error
-	if from == store.AtEnd {
-		var info store.LogInfo
-		info, err = s.h.cfg.Store.Stat(ctx, store.Transcripts, s.id)
-		f.at, err = info.End, ignore(err, sessioncore.ErrNotFound)
+	_, events, err := s.h.Follow(ctx, s.id, from)
+	if err != nil {
+		return func(yield func(Event, error) bool) { yield(Event{}, err) }
 	}
-	return func(yield func(Event, error) bool) {
-		defer stop()
-		defer leave()
-		if f.yield = yield; err == nil {
-			err = f.run(ctx)
-		}
-		if err != nil && ctx.Err() == nil {
-			yield(Event{}, err)
-		}
-	}
+	return events
 }
 
 // Follow is [Session.Follow] for a reader who may lose its connection. The
@@ -61,7 +46,18 @@ func (h *Host) Follow(ctx context.Context, id string, from store.Position) (star
 	if from < 0 || from > info.End {
 		return 0, nil, fmt.Errorf("following %s: %w: position %d is not between 0 and %d", id, sessioncore.ErrInvalid, from, info.End)
 	}
-	return from, (&Session{h: h, id: id}).Follow(ctx, from), nil
+	f := &follower{s: &Session{h: h, id: id}, at: from, wake: make(chan struct{}, 1)}
+	h.followers.add(f)
+	leave := func() { h.followers.remove(f) }
+	stop := context.AfterFunc(ctx, leave)
+	return from, func(yield func(Event, error) bool) {
+		defer stop()
+		defer leave()
+		f.yield = yield
+		if err := f.run(ctx); err != nil && ctx.Err() == nil {
+			yield(Event{}, err)
+		}
+	}, nil
 }
 
 // A follower merges a transcript's events with the tokens between them.

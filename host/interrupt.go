@@ -49,7 +49,7 @@ func (s *Session) interruptElsewhere(ctx context.Context) error {
 		return err
 	}
 	turns, err := s.Turns(ctx)
-	if err != nil || len(turns) == 0 || turns[len(turns)-1].Status != transcript.TurnStatusRunning {
+	if err != nil || len(turns) == 0 || turns[len(turns)-1].Status != transcript.TurnRunning {
 		return err
 	}
 	value, err := json.Marshal(interrupt{TurnID: turns[len(turns)-1].ID})

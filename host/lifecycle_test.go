@@ -143,9 +143,9 @@ func TestSessionsOfTheJavaScriptToolsGoOn(t *testing.T) {
 		policy   approval.Policy
 		chain    transcript.ChainStatus
 	}{
-		"session-legacy-1":      {4, approval.PolicyAutopilot, transcript.ChainStatusPartial},
-		"session-chained-1":     {5, approval.PolicyStrict, transcript.ChainStatusVerified},
-		"sess_00c0ffee00c0ffee": {1, approval.PolicyTrusted, transcript.ChainStatusVerified},
+		"session-legacy-1":      {4, approval.PolicyAutopilot, transcript.ChainPartial},
+		"session-chained-1":     {5, approval.PolicyStrict, transcript.ChainVerified},
+		"sess_00c0ffee00c0ffee": {1, approval.PolicyTrusted, transcript.ChainVerified},
 	} {
 		s, err := h.Session(t.Context(), id)
 		require.NoError(t, err)

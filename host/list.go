@@ -29,9 +29,9 @@ type Listing struct {
 // transcript's row, with those of the entry over them.
 func (l Listing) MarshalJSON() ([]byte, error) {
 	row := l.Transcript
-	row.ID, row.Title, row.Updated = l.ID, l.Title, l.UpdatedAt
-	if row.Created.IsZero() {
-		row.Created = l.UpdatedAt
+	row.ID, row.Title, row.UpdatedAt = l.ID, l.Title, l.UpdatedAt
+	if row.CreatedAt.IsZero() {
+		row.CreatedAt = l.UpdatedAt
 	}
 	base, err := jsonx.Marshal(row)
 	if err != nil {
@@ -55,7 +55,7 @@ func (h *Host) ListSessions(ctx context.Context, f Filter) ([]Listing, error) {
 	entries := make([]ideindex.Entry, len(infos))
 	for i, info := range infos {
 		byID[info.ID] = info
-		entries[i] = ideindex.Entry{ID: info.ID, Title: info.Title, UpdatedAt: info.Updated, Store: "jsonl"}
+		entries[i] = ideindex.Entry{ID: info.ID, Title: info.Title, UpdatedAt: info.UpdatedAt, Store: "jsonl"}
 	}
 	if f.AllSources {
 		records, err := h.index.list(ctx)

@@ -54,7 +54,7 @@ func (s *Session) Send(ctx context.Context, text string) iter.Seq2[stream.Event,
 func (s *Session) Continue(ctx context.Context) iter.Seq2[stream.Event, error] {
 	return s.run(ctx, func(ctx context.Context, t *turn) error {
 		turns, messages := t.history.Turns(), t.history.Messages()
-		if len(turns) == 0 || len(messages) == 0 || turns[len(turns)-1].Status == transcript.TurnStatusCompleted {
+		if len(turns) == 0 || len(messages) == 0 || turns[len(turns)-1].Status == transcript.TurnCompleted {
 			return fmt.Errorf("session %s: %w: there is no unfinished turn", s.id, sessioncore.ErrState)
 		}
 		if messages[len(messages)-1].Role == llm.RoleAssistant {

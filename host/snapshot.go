@@ -132,6 +132,6 @@ func (s *Session) undoRequest(ctx context.Context, root string, turns []transcri
 // calledTools goes by time for old transcripts, whose calls have no ids.
 func calledTools(events []transcript.Event, turn transcript.Turn) bool {
 	return len(turn.CallIDs) > 0 || slices.ContainsFunc(events, func(e transcript.Event) bool {
-		return e.Type == transcript.EventToolCall && !e.Time.Before(turn.Started) && e.TurnID() == ""
+		return e.Type == transcript.EventToolCall && !e.Time.Before(turn.StartedAt) && e.TurnID() == ""
 	})
 }

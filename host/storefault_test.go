@@ -191,6 +191,6 @@ func TestAChildEndsItsTurnWhenItsParentLosesTheLease(t *testing.T) {
 		Hooks: []host.Hook{hook}, Delegation: host.DelegationConfig{Tool: true},
 	}, host.SessionOptions{})
 	require.ErrorIs(t, failure(s.Send(t.Context(), "go")), sessioncore.ErrLeaseLost)
-	assert.NotEqual(t, transcript.TurnStatusRunning, turns(t, child)[0].Status)
+	assert.NotEqual(t, transcript.TurnRunning, turns(t, child)[0].Status)
 	assert.Equal(t, session.StatusClosed, info(t, child).Status)
 }

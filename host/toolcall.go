@@ -107,7 +107,7 @@ type passage struct {
 }
 
 func (t *turn) planGate(ctx context.Context, p *passage) (err error) {
-	check := planmode.Call{SessionID: t.s.id, TurnID: t.id, ToolCall: p.call, Rating: p.rating}
+	check := planmode.Call{SessionID: t.s.id, TurnID: t.id, Turn: t.history.TurnCount(), ToolCall: p.call, Rating: p.rating}
 	if p.tool != nil {
 		check.Spec = &p.tool.ToolSpec
 	}

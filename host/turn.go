@@ -169,7 +169,7 @@ func (t *turn) begin(ctx context.Context, text string) error {
 		return err
 	}
 	t.started = true
-	t.trace(trace.EventState, trace.Payload{Name: string(transcript.TurnStatusRunning)})
+	t.trace(trace.EventState, trace.Payload{Name: string(transcript.TurnRunning)})
 	if text != "" {
 		t.trace(trace.EventMessage, trace.Payload{Role: string(llm.RoleUser), Text: text})
 	}
@@ -212,11 +212,11 @@ func (t *turn) preamble(ctx context.Context, text string) (events []transcript.E
 
 // finish stores how the turn ended.
 func (t *turn) finish(ctx context.Context, failure error) error {
-	status, shown, cause := transcript.TurnStatusCompleted, ideindex.StatusCompleted, ""
+	status, shown, cause := transcript.TurnCompleted, ideindex.StatusCompleted, ""
 	if failure != nil {
-		status, shown, cause = transcript.TurnStatusInterrupted, ideindex.StatusStopped, failure.Error()
+		status, shown, cause = transcript.TurnInterrupted, ideindex.StatusStopped, failure.Error()
 		if ignore(failure, sessioncore.ErrInterrupted, sessioncore.ErrBudget) != nil {
-			status, shown = transcript.TurnStatusFailed, ideindex.StatusErrored
+			status, shown = transcript.TurnFailed, ideindex.StatusErrored
 			t.trace(trace.EventError, trace.Payload{Text: cause})
 		}
 	}

@@ -59,7 +59,7 @@ func TestAFailedStreamKeepsItsTextAndRunsNoCall(t *testing.T) {
 			var box toolbox
 			s := start(t, host.Config{Model: streamtest.New(reply, say("fine")), Tools: box.tools()}, host.SessionOptions{})
 			require.ErrorIs(t, failure(s.Send(t.Context(), "go")), sessioncore.ErrModel)
-			assert.Equal(t, transcript.TurnStatusFailed, turns(t, s)[0].Status)
+			assert.Equal(t, transcript.TurnFailed, turns(t, s)[0].Status)
 			events, _, err := s.Host().Transcripts().Events(t.Context(), s.ID())
 			require.NoError(t, err)
 			assert.True(t, slices.ContainsFunc(events, transcript.Event.Partial))
@@ -96,7 +96,7 @@ func TestLeavingTheLoopInterruptsTheTurn(t *testing.T) {
 		}
 	}
 	assert.Equal(t, []string{"user: go", "assistant: so far"}, history(t, s))
-	assert.Equal(t, transcript.TurnStatusInterrupted, turns(t, s)[0].Status)
+	assert.Equal(t, transcript.TurnInterrupted, turns(t, s)[0].Status)
 	assert.Equal(t, session.StatusIdle, info(t, s).Status)
 }
 

@@ -19,13 +19,16 @@ import (
 // was. It has the source's agent, policy, mode, budget and customizations, and
 // has spent nothing. It has none of the source's plan: if that is under review
 // or being carried out, the branch starts in plan mode.
+//
+// Its JSON is the hosted API's reply.
 type Branch struct {
-	// Session is nil after a dry run.
-	Session *Session
+	// Session and Info, which describes it, are nil after a dry run.
+	Session *Session `json:"-"`
+	Info    *Info    `json:"thread"`
 	// OriginalText is the user's message of the first turn that was dropped.
-	OriginalText string
+	OriginalText string `json:"original_user_text"`
 	// Files tells what [Session.PatchUndo] restored.
-	Files *workspace.Result
+	Files *workspace.Result `json:"patch_result,omitempty"`
 }
 
 // UndoOptions say which turns to drop. The zero value drops the last.
@@ -86,7 +89,7 @@ func (s *Session) Fork(ctx context.Context, turnID string) (branch Branch, err e
 			return err
 		}
 		candidates := turns
-		if n := len(turns); turnID == "" && n > 0 && turns[n-1].Status == transcript.TurnStatusRunning {
+		if n := len(turns); turnID == "" && n > 0 && turns[n-1].Status == transcript.TurnRunning {
 			candidates = turns[:n-1]
 		}
 		i, err := s.findTurn(candidates, turnID)
@@ -96,7 +99,7 @@ func (s *Session) Fork(ctx context.Context, turnID string) (branch Branch, err e
 		if i+1 < len(turns) {
 			branch.OriginalText = turns[i+1].UserText
 		}
-		branch.Session, err = s.branch(ctx, turns[:i+1])
+		branch.Session, branch.Info, err = s.branch(ctx, turns[:i+1])
 		return err
 	})
 	return branch, err
@@ -137,7 +140,7 @@ func (s *Session) drop(ctx context.Context, kept, dropped []transcript.Turn, dry
 	if dryRun {
 		return branch, nil
 	}
-	if branch.Session, err = s.branch(ctx, kept); err != nil {
+	if branch.Session, branch.Info, err = s.branch(ctx, kept); err != nil {
 		return Branch{}, err
 	}
 	if req.DryRun = false; ws != nil {
@@ -186,15 +189,15 @@ func (s *Session) branching(ctx context.Context, f func() error) error {
 }
 
 // branch makes the session that has the turns kept.
-func (s *Session) branch(ctx context.Context, kept []transcript.Turn) (*Session, error) {
+func (s *Session) branch(ctx context.Context, kept []transcript.Turn) (*Session, *Info, error) {
 	record, _, recordErr := s.record(ctx)
 	plan, planErr := s.h.plans.Get(ctx, s.id)
 	info, err := s.Info(ctx)
 	if err := cmp.Or(recordErr, planErr, err); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if info.ParentID != "" {
-		return nil, fmt.Errorf("session %s: %w: a branch of a child would escape its parent", s.id, sessioncore.ErrState)
+		return nil, nil, fmt.Errorf("session %s: %w: a branch of a child would escape its parent", s.id, sessioncore.ErrState)
 	}
 	through := ""
 	if len(kept) > 0 {
@@ -211,7 +214,8 @@ func (s *Session) branch(ctx context.Context, kept []transcript.Turn) (*Session,
 		return err
 	}})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return made.With(s.opts), nil
+	info, err = made.Info(ctx)
+	return made.With(s.opts), &info, err
 }

@@ -61,21 +61,10 @@ func (m *Manager) approve(ctx context.Context, sessionID string, a Approval, onl
 		if r.first(StepApproved) == nil {
 			return unchanged, fmt.Errorf("%w: every step named needs one that is not", sessioncore.ErrInvalid)
 		}
-		r.Lock = new(planreview.NewLock(r.Update(), permissionMode(a.Posture)))
+		r.Lock = new(planreview.NewLock(r.Update(), a.Posture.PermissionMode()))
 		r.Lock.CreatedAt.Time = r.now.Truncate(time.Millisecond).UTC()
 		return EventApproved, nil
 	})
-}
-
-func permissionMode(p approval.Posture) string {
-	switch p {
-	case approval.PostureAutoReview:
-		return "auto"
-	case approval.PostureFullAccess:
-		return "bypassPermissions"
-	default:
-		return "default"
-	}
 }
 
 // A Rejection is a person's no to a plan. Both fields are optional.

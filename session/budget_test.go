@@ -92,6 +92,11 @@ func TestChildrenAndAncestors(t *testing.T) {
 
 		require.NoError(t, r.Remove(ctx, "a"))
 		assert.Equal(t, []string{"b"}, r.ids(r.Children(ctx, "root")))
+		_, err = r.CloseSession(ctx, "b")
+		require.NoError(t, err)
+		r.create("c", "root")
+		assert.Equal(t, []string{"c"}, r.ids(r.Children(ctx, "root")))
+		assert.Equal(t, []string{"b", "c"}, r.ids(r.List(ctx, session.Filter{ParentID: "root"})))
 		ancestors, err = r.Ancestors(ctx, "leaf")
 		require.NoError(t, err)
 		assert.Equal(t, "[{a strict ask}]", fmt.Sprint(ancestors))

@@ -10,7 +10,8 @@ import (
 	"github.com/sessioncore/sessioncore/approval"
 )
 
-// Children returns the sessions made with id as their parent, oldest first.
+// Children returns the sessions made with id as their parent that are not
+// closed, oldest first. To get all that it has had, list by [Filter.ParentID].
 func (m *Manager) Children(ctx context.Context, id string) ([]Session, error) {
 	parent, err := m.load(ctx, id)
 	if err != nil {
@@ -22,7 +23,7 @@ func (m *Manager) Children(ctx context.Context, id string) ([]Session, error) {
 		case errors.Is(err, sessioncore.ErrNotFound):
 		case err != nil:
 			return nil, err
-		case child.ParentID == id:
+		case child.ParentID == id && child.Status != StatusClosed:
 			children = append(children, child)
 		}
 	}
@@ -65,8 +66,12 @@ func (m *Manager) lineage(ctx context.Context, id string) ([]Session, error) {
 	return nil, tooDeep(id)
 }
 
+// pruneWindow is how many of a parent's children are checked when it gets another.
+const pruneWindow = 64
+
 // addChild notes a child in its parent before the child is made, so that the
-// list can only name too many, which Children sees through.
+// list can only name too many, which Children sees through. It drops the closed
+// ones, so that the record does not grow with every child there has been.
 func (m *Manager) addChild(ctx context.Context, parentID, id string) error {
 	line, err := m.lineage(ctx, parentID)
 	switch {
@@ -77,11 +82,18 @@ func (m *Manager) addChild(ctx context.Context, parentID, id string) error {
 	case line[len(line)-1].ParentID == id:
 		return fmt.Errorf("session %s: %w: it would be its own ancestor", id, sessioncore.ErrInvalid)
 	}
+	closed := func(childID string) bool {
+		child, err := m.load(ctx, childID)
+		return err == nil && child.Status == StatusClosed
+	}
 	_, err = m.write(ctx, parentID, false, func(parent *Session) error {
 		if slices.Contains(parent.children, id) {
 			return errUnchanged
 		}
-		parent.children = append(slices.Clip(parent.children), id)
+		// Only the oldest few are looked at, or a parent with very many open
+		// children would read them all for each new one.
+		oldest := min(len(parent.children), pruneWindow)
+		parent.children = slices.Concat(slices.DeleteFunc(slices.Clone(parent.children[:oldest]), closed), parent.children[oldest:], []string{id})
 		return nil
 	})
 	return err

@@ -121,8 +121,9 @@ func (m *Manager) view(ctx context.Context, s Session) (Session, error) {
 
 // A Filter selects sessions. The zero value selects all, closed ones included.
 type Filter struct {
-	AgentID string
-	Status  Status
+	AgentID  string
+	ParentID string
+	Status   Status
 }
 
 // List returns sessions in the order of their creation, followed by those that
@@ -143,7 +144,7 @@ func (m *Manager) each(ctx context.Context, f Filter, visit func(Session)) error
 		return fmt.Errorf("list sessions: %w: unknown status %q", sessioncore.ErrInvalid, f.Status)
 	}
 	return m.shelf.each(ctx, func(s Session) error {
-		if f.AgentID != "" && f.AgentID != s.AgentID {
+		if f.AgentID != "" && f.AgentID != s.AgentID || f.ParentID != "" && f.ParentID != s.ParentID {
 			return nil
 		}
 		s, err := m.view(ctx, s)

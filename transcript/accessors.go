@@ -86,5 +86,5 @@ func (e Event) TurnEnd() (status TurnStatus, errorText string, ok bool) {
 }
 
 func (o object) turnEnd() (status TurnStatus, errorText string) {
-	return cmp.Or(TurnStatus(o.text("status")), TurnStatusCompleted), o.text("error")
+	return cmp.Or(TurnStatus(o.text("status")), TurnCompleted), o.text("error")
 }

@@ -89,17 +89,17 @@ type ChainStatus string
 
 // The verdicts.
 const (
-	// ChainStatusVerified says that every event is chained and intact. No
+	// ChainVerified says that every event is chained and intact. No
 	// chain can show that events were cut off its end.
-	ChainStatusVerified ChainStatus = "verified"
-	// ChainStatusPartial says that an intact chain follows unchained events.
-	ChainStatusPartial ChainStatus = "partial"
-	// ChainStatusLegacy says that no event is chained.
-	ChainStatusLegacy ChainStatus = "legacy"
-	// ChainStatusEmpty says that there is no event.
-	ChainStatusEmpty ChainStatus = "empty"
-	// ChainStatusTampered says that a line was changed, removed or added.
-	ChainStatusTampered ChainStatus = "tampered"
+	ChainVerified ChainStatus = "verified"
+	// ChainPartial says that an intact chain follows unchained events.
+	ChainPartial ChainStatus = "partial"
+	// ChainLegacy says that no event is chained.
+	ChainLegacy ChainStatus = "legacy"
+	// ChainEmpty says that there is no event.
+	ChainEmpty ChainStatus = "empty"
+	// ChainTampered says that a line was changed, removed or added.
+	ChainTampered ChainStatus = "tampered"
 )
 
 // A Verification is the outcome of [Store.Verify].
@@ -126,7 +126,7 @@ func (v Verification) MarshalJSON() ([]byte, error) {
 
 // Verify checks a transcript's hash chain.
 func (s *Store) Verify(ctx context.Context, id string) (Verification, error) {
-	v := verifier{Verification: Verification{Status: ChainStatusEmpty}}
+	v := verifier{Verification: Verification{Status: ChainEmpty}}
 	for entry, err := range s.store.Read(ctx, store.Transcripts, id, 0) {
 		if err != nil {
 			return Verification{}, wrap(id, err)
@@ -147,9 +147,9 @@ func (v *verifier) add(r record, damage error) {
 	switch {
 	case errors.Is(damage, store.ErrTorn):
 		v.TruncatedTail = true
-	case errors.Is(damage, errBlank), v.Status == ChainStatusTampered:
+	case errors.Is(damage, errBlank), v.Status == ChainTampered:
 	case damage != nil || !v.link(r):
-		v.Status, v.FirstInvalidLine = ChainStatusTampered, v.line
+		v.Status, v.FirstInvalidLine = ChainTampered, v.line
 	}
 }
 
@@ -157,7 +157,7 @@ func (v *verifier) add(r record, damage error) {
 func (v *verifier) link(r record) bool {
 	stored := canonjson.String(r.hash)
 	if stored == "" {
-		v.Status = ChainStatusLegacy
+		v.Status = ChainLegacy
 		return v.prev == ""
 	}
 	hash, err := chainHash(v.prev, core(r.rawType, r.rawTime, r.Data))
@@ -166,10 +166,10 @@ func (v *verifier) link(r record) bool {
 	}
 	v.prev = hash
 	switch v.Status {
-	case ChainStatusEmpty:
-		v.Status = ChainStatusVerified
-	case ChainStatusLegacy:
-		v.Status = ChainStatusPartial
+	case ChainEmpty:
+		v.Status = ChainVerified
+	case ChainLegacy:
+		v.Status = ChainPartial
 	default:
 	}
 	return true

@@ -59,7 +59,7 @@ type forkSource struct {
 }
 
 func (s *Store) readSource(ctx context.Context, id string) (*forkSource, error) {
-	src := &forkSource{chain: verifier{Verification: Verification{Status: ChainStatusEmpty}}}
+	src := &forkSource{chain: verifier{Verification: Verification{Status: ChainEmpty}}}
 	for entry, err := range s.store.Read(ctx, store.Transcripts, id, 0) {
 		if err != nil {
 			return nil, err
@@ -99,7 +99,7 @@ func (ts turns) split(id string) (end store.Position, later []Turn, err error) {
 	switch {
 	case i < 0:
 		return 0, nil, fmt.Errorf("turn %s: %w", id, sessioncore.ErrNotFound)
-	case ts[i].Status == TurnStatusRunning:
+	case ts[i].Status == TurnRunning:
 		return 0, nil, fmt.Errorf("turn %s: %w: it has not finished", id, sessioncore.ErrState)
 	case ts[i].end == 0:
 		return math.MaxInt64, nil, nil

@@ -84,5 +84,5 @@ func TestForkRecordsThatItsSourceWasTamperedWith(t *testing.T) {
 	require.NoError(t, err)
 	info, err := h.Get(t.Context(), "fork")
 	require.NoError(t, err)
-	require.Equal(t, transcript.ChainStatusTampered, info.ForkedFrom.Chain)
+	require.Equal(t, transcript.ChainTampered, info.ForkedFrom.Chain)
 }

@@ -75,7 +75,7 @@ func (h home) verify(id string) transcript.Verification {
 	return v
 }
 
-var verified = transcript.Verification{Status: transcript.ChainStatusVerified}
+var verified = transcript.Verification{Status: transcript.ChainVerified}
 
 type countingStore struct {
 	store.Store
@@ -135,7 +135,7 @@ func wholeTurn(id, text string, tokens int64) []transcript.Event {
 	events = append(events, transcript.Message(id, calling("c-"+id))...)
 	events = append(events, result(id, "c-"+id, "read "+text))
 	events = append(events, transcript.Message(id, llm.TextMessage(llm.RoleAssistant, "did "+text))...)
-	return append(events, transcript.TokenUsage(id, "p", "m", &llm.Usage{InputTokens: tokens}), transcript.TurnEnd(id, transcript.TurnStatusCompleted, ""))
+	return append(events, transcript.TokenUsage(id, "p", "m", &llm.Usage{InputTokens: tokens}), transcript.TurnEnd(id, transcript.TurnCompleted, ""))
 }
 
 // outline gives one short line for each message.

@@ -139,6 +139,13 @@ func (h *History) Turns() []Turn {
 	return turns
 }
 
+// TurnCount returns the length of [History.Turns] without copying them.
+func (h *History) TurnCount() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.turns)
+}
+
 // Skipped returns the lines that could not be read.
 func (h *History) Skipped() []Damage {
 	h.mu.Lock()
@@ -196,8 +203,8 @@ func (h *History) repairs() (calls []llm.ToolCall, events []Event) {
 	for _, c := range calls {
 		events = append(events, ToolResult(last.ID, c.Fail(Interrupted)))
 	}
-	if last.Status == TurnStatusRunning && last.end == 0 {
-		events = append(events, TurnEnd(last.ID, TurnStatusInterrupted, ""))
+	if last.Status == TurnRunning && last.end == 0 {
+		events = append(events, TurnEnd(last.ID, TurnInterrupted, ""))
 	}
 	return calls, events
 }

@@ -40,7 +40,7 @@ func TestRepairAnswersAnOpenCallExactlyOnce(t *testing.T) {
 	history := h.history("s")
 	require.NoError(t, history.Append(t.Context(), transcript.UserMessage("t2", "next")))
 	require.Equal(t, []string{"user:go", "assistant: A? B?", "tool: A=done B=interrupted, outcome unknown", "user:next"}, outline(history.Messages()))
-	require.Equal(t, transcript.TurnStatusInterrupted, history.Turns()[0].Status)
+	require.Equal(t, transcript.TurnInterrupted, history.Turns()[0].Status)
 	require.Equal(t, []string{"A", "B"}, history.Turns()[0].CallIDs)
 	require.EqualValues(t, len(h.read("s")), history.End())
 }
@@ -81,8 +81,8 @@ func TestEveryPrefixOfATurnIsValidHistory(t *testing.T) {
 		require.Equal(t, before, history.Messages())
 		require.Empty(t, history.Unanswered())
 		require.Len(t, history.Turns(), 1)
-		require.Equal(t, n == len(events), history.Turns()[0].Status == transcript.TurnStatusCompleted)
-		require.NotEqual(t, transcript.TurnStatusRunning, history.Turns()[0].Status)
+		require.Equal(t, n == len(events), history.Turns()[0].Status == transcript.TurnCompleted)
+		require.NotEqual(t, transcript.TurnRunning, history.Turns()[0].Status)
 	}
 }
 
@@ -130,7 +130,7 @@ func TestOldEventsArePairedByOrderAndSplitIntoTurns(t *testing.T) {
 	calls, err := history.Repair(t.Context())
 	require.NoError(t, err)
 	require.Len(t, calls, 1)
-	require.Equal(t, transcript.TurnStatusInterrupted, h.history("s").Turns()[1].Status)
+	require.Equal(t, transcript.TurnInterrupted, h.history("s").Turns()[1].Status)
 }
 
 var oldCompaction = legacy(`user_message {"content":"gone"}`, `compact {"messages":[{"role":"tool","tool_call_id":"lost","content":"?"},`+

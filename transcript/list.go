@@ -24,8 +24,8 @@ type Info struct {
 	Header
 	// MessageCount counts the user's and the assistant's messages.
 	MessageCount int
-	// Created is the time of the first event, and Updated that of the last.
-	Created, Updated time.Time
+	// CreatedAt is the time of the first event, and UpdatedAt that of the last.
+	CreatedAt, UpdatedAt time.Time
 	// ForkedFrom is zero unless [Store.Fork] made the transcript.
 	ForkedFrom Origin
 	// Skipped counts the damaged lines.
@@ -45,7 +45,7 @@ func (i Info) MarshalJSON() ([]byte, error) {
 		ForkedFrom   Origin `json:"forked_from,omitzero"`
 		Skipped      int    `json:"skipped_lines,omitempty"`
 		Error        string `json:"error,omitempty"`
-	}{i.ID, i.Header, i.MessageCount, isoTime(i.Created), isoTime(i.Updated), i.ForkedFrom, i.Skipped, i.Error})
+	}{i.ID, i.Header, i.MessageCount, isoTime(i.CreatedAt), isoTime(i.UpdatedAt), i.ForkedFrom, i.Skipped, i.Error})
 }
 
 func isoTime(t time.Time) string {
@@ -93,7 +93,7 @@ func newOverview(id string) overview {
 
 func (o *overview) add(e Event, _ store.Position) {
 	if !e.Time.IsZero() {
-		o.Created, o.Updated = cmp.Or(o.Created, e.Time), e.Time
+		o.CreatedAt, o.UpdatedAt = cmp.Or(o.CreatedAt, e.Time), e.Time
 	}
 	switch e.Type {
 	case EventStart, EventRename:
@@ -179,7 +179,7 @@ func (s *Store) overviews(ctx context.Context, f Filter) ([]overview, error) {
 		}
 		all = append(all, o)
 	}
-	slices.SortFunc(all, func(a, b overview) int { return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(all, func(a, b overview) int { return cmp.Or(b.UpdatedAt.Compare(a.UpdatedAt), cmp.Compare(a.ID, b.ID)) })
 	if f.Limit > 0 && f.Limit < len(all) {
 		all = all[:f.Limit]
 	}

@@ -222,7 +222,7 @@ func TestAccessorsReadWhatConstructorsWrite(t *testing.T) {
 		transcript.SystemMessage("t", transcript.KindRecall, "known"),
 		transcript.PartialMessage("t", calling("b")),
 		transcript.NewEvent("approval", "t", map[string]string{"via": "policy"}),
-		transcript.TurnEnd("t", transcript.TurnStatusFailed, "boom"),
+		transcript.TurnEnd("t", transcript.TurnFailed, "boom"),
 	)...)
 	events := h.events("s")
 	for _, e := range events {

@@ -25,8 +25,8 @@ type TailOptions struct {
 	Since time.Time
 	// Once ends the sequence at the present end instead of following.
 	Once bool
-	// Poll is the longest wait between two looks. Zero is one second.
-	Poll time.Duration
+	// PollInterval is the longest wait between two looks. Zero is one second.
+	PollInterval time.Duration
 }
 
 func (o TailOptions) keeps(e Event) bool {
@@ -78,7 +78,7 @@ func (t *tail) run(ctx context.Context) error {
 	if t.Once {
 		return t.look(ctx)
 	}
-	poller := store.NewPoller(t.store, store.Topic{Collection: store.Transcripts, Log: t.id}, t.Poll)
+	poller := store.NewPoller(t.store, store.Topic{Collection: store.Transcripts, Log: t.id}, t.PollInterval)
 	defer poller.Stop()
 	for {
 		if err := t.look(ctx); errors.Is(err, sessioncore.ErrNotFound) {

@@ -44,7 +44,7 @@ func TestTailSelectsAndResumes(t *testing.T) {
 func TestTailFollowsAFileThatIsReplaced(t *testing.T) {
 	h := newHome(t)
 	h.add("s", say("before"))
-	next, stop := iter.Pull2(h.Tail(t.Context(), "s", transcript.TailOptions{Poll: time.Millisecond}))
+	next, stop := iter.Pull2(h.Tail(t.Context(), "s", transcript.TailOptions{PollInterval: time.Millisecond}))
 	defer stop()
 	expect := func(text string) {
 		e, err, _ := next()

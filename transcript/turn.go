@@ -13,12 +13,12 @@ type TurnStatus string
 
 // The statuses.
 const (
-	// TurnStatusRunning is that of a last turn with no stored end, whether it
+	// TurnRunning is that of a last turn with no stored end, whether it
 	// still runs or its process died.
-	TurnStatusRunning     TurnStatus = "running"
-	TurnStatusCompleted   TurnStatus = "completed"
-	TurnStatusFailed      TurnStatus = "failed"
-	TurnStatusInterrupted TurnStatus = "interrupted"
+	TurnRunning     TurnStatus = "running"
+	TurnCompleted   TurnStatus = "completed"
+	TurnFailed      TurnStatus = "failed"
+	TurnInterrupted TurnStatus = "interrupted"
 )
 
 // A Turn is a user's message with all that it led to. Where a transcript marks
@@ -30,8 +30,8 @@ type Turn struct {
 	Status   TurnStatus
 	// Error is the text stored with the turn's end.
 	Error string
-	// Ended is zero while the turn is running.
-	Started, Ended time.Time
+	// EndedAt is zero while the turn is running.
+	StartedAt, EndedAt time.Time
 	// CallIDs has the stored ids of the turn's tool calls, in order.
 	CallIDs []string
 
@@ -51,7 +51,7 @@ func (t Turn) MarshalJSON() ([]byte, error) {
 		Started  string     `json:"started_at"`
 		Ended    string     `json:"ended_at,omitempty"`
 		CallIDs  []string   `json:"call_ids"`
-	}{t.ID, t.UserText, t.Status, t.Error, isoTime(t.Started), isoTime(t.Ended), append([]string{}, t.CallIDs...)})
+	}{t.ID, t.UserText, t.Status, t.Error, isoTime(t.StartedAt), isoTime(t.EndedAt), append([]string{}, t.CallIDs...)})
 }
 
 // turns builds the list of turns from events.
@@ -67,14 +67,14 @@ func (ts turns) current() *Turn {
 
 func (ts *turns) begin(id string, when time.Time, at store.Position, marked bool) {
 	if t := ts.current(); t != nil {
-		if t.end = at; t.Status == TurnStatusRunning {
-			t.Status, t.Ended = TurnStatusInterrupted, when
+		if t.end = at; t.Status == TurnRunning {
+			t.Status, t.EndedAt = TurnInterrupted, when
 		}
 	}
 	if id == "" {
 		id = "turn_" + strconv.Itoa(len(*ts)+1)
 	}
-	*ts = append(*ts, Turn{ID: id, Status: TurnStatusRunning, Started: when, start: at, marked: marked})
+	*ts = append(*ts, Turn{ID: id, Status: TurnRunning, StartedAt: when, start: at, marked: marked})
 }
 
 // ask notes a user message.
@@ -95,9 +95,9 @@ func (ts turns) work(when time.Time, final bool) {
 	switch t := ts.current(); {
 	case t == nil || t.marked:
 	case final:
-		t.Status, t.Ended = TurnStatusCompleted, when
+		t.Status, t.EndedAt = TurnCompleted, when
 	default:
-		t.Status, t.Ended = TurnStatusRunning, time.Time{}
+		t.Status, t.EndedAt = TurnRunning, time.Time{}
 	}
 }
 
@@ -114,5 +114,5 @@ func (ts turns) finish(e Event, data object) {
 		return
 	}
 	t.Status, t.Error = data.turnEnd()
-	t.Ended, t.end = e.Time, e.Next
+	t.EndedAt, t.end = e.Time, e.Next
 }

@@ -69,7 +69,7 @@ func TestLongChangesAreCut(t *testing.T) {
 	require.Len(t, c.Files, workspace.MaxChangedFiles)
 	long := c.Files[0]
 	assert.True(t, long.DiffTruncated && utf8.ValidString(long.Diff))
-	assert.InDelta(t, workspace.MaxDiffBytes-2, len(long.Diff), 2)
+	assert.InDelta(t, workspace.MaxDiffSize-2, len(long.Diff), 2)
 	assert.Equal(t, 9000, *long.Added)
 }
 

@@ -22,8 +22,8 @@ const (
 	ChangeDeleted Change = "deleted"
 )
 
-// MaxDiffBytes is where the diff of one file is cut.
-const MaxDiffBytes = 64 << 10
+// MaxDiffSize is where the diff of one file is cut.
+const MaxDiffSize = 64 << 10
 
 // A FileChange is the change of one file or link.
 type FileChange struct {
@@ -90,7 +90,7 @@ func (w *Workspace) describe(s step) (FileChange, error) {
 		*c.Removed += countLines(before[e.Start:e.End])
 	}
 	diff, err := udiff.ToUnified(diffName(oldName), diffName(newName), before, edits, udiff.DefaultContextLines)
-	c.Diff, c.DiffTruncated = strings.Clone(clip.Head(diff, MaxDiffBytes)), len(diff) > MaxDiffBytes
+	c.Diff, c.DiffTruncated = strings.Clone(clip.Head(diff, MaxDiffSize)), len(diff) > MaxDiffSize
 	return c, err
 }
 

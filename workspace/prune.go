@@ -19,7 +19,7 @@ const maxPrunedTurns = 50_000
 // Prune removes the snapshots past the limits of [Options], and the content
 // that only they held. Taking a snapshot does this by itself.
 func (w *Workspace) Prune(ctx context.Context) error {
-	return w.locked(ctx, func() error { return w.prune(ctx, w.opts.KeepCount, w.opts.KeepBytes) })
+	return w.locked(ctx, func() error { return w.prune(ctx, w.opts.KeepCount, w.opts.KeepSize) })
 }
 
 // pruneIfDue works with a tenth of slack, so that it is seldom due. The
@@ -27,10 +27,10 @@ func (w *Workspace) Prune(ctx context.Context) error {
 func (w *Workspace) pruneIfDue(ctx context.Context) {
 	o, records := w.opts, w.catalog.records
 	tooOld := o.Now().Sub(time.UnixMilli(records[0].Time))-o.KeepAge/10 > o.KeepAge
-	if len(records) <= o.KeepCount && w.catalog.last().Stored <= o.KeepBytes && !tooOld {
+	if len(records) <= o.KeepCount && w.catalog.last().Stored <= o.KeepSize && !tooOld {
 		return
 	}
-	if err := w.prune(ctx, o.KeepCount-o.KeepCount/10, o.KeepBytes-o.KeepBytes/10); err != nil {
+	if err := w.prune(ctx, o.KeepCount-o.KeepCount/10, o.KeepSize-o.KeepSize/10); err != nil {
 		o.Logger.Warn("cannot prune snapshots", "workspace", w.root, "error", err)
 	}
 }

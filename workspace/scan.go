@@ -122,7 +122,7 @@ func (s *scan) classify(n *node, at string, mode fs.FileMode) {
 		n.State = state{Kind: kindLink}
 	case !mode.IsRegular():
 		n.State = state{Kind: kindUnseen}
-	case n.Stamp.Size > s.w.opts.MaxFileBytes:
+	case n.Stamp.Size > s.w.opts.MaxFileSize:
 		s.skip(path.Join(at, n.Name), n)
 	default:
 		n.State = state{Kind: kindFile, Mode: mode & rootfile.ModeBits, Size: n.Stamp.Size}
@@ -145,8 +145,8 @@ func (s *scan) count(n *node) error {
 	if s.entries.Add(1) > int64(opts.MaxEntries) {
 		return fmt.Errorf("%w: it has more than %d files and folders", sessioncore.ErrLimit, opts.MaxEntries)
 	}
-	if n.State.Kind == kindFile && s.bytes.Add(n.State.Size) > opts.MaxTreeBytes {
-		return fmt.Errorf("%w: it holds more than %d bytes", sessioncore.ErrLimit, opts.MaxTreeBytes)
+	if n.State.Kind == kindFile && s.bytes.Add(n.State.Size) > opts.MaxTreeSize {
+		return fmt.Errorf("%w: it holds more than %d bytes", sessioncore.ErrLimit, opts.MaxTreeSize)
 	}
 	return nil
 }
@@ -215,7 +215,7 @@ func (s *scan) storeFile(path string, n *node) (err error) {
 		target, err = s.root.Readlink(path)
 		data = []byte(target)
 	} else {
-		data, err = rootfile.Read(s.root, path, s.w.opts.MaxFileBytes)
+		data, err = rootfile.Read(s.root, path, s.w.opts.MaxFileSize)
 	}
 	if errors.Is(err, sessioncore.ErrLimit) { // it has grown since it was listed
 		s.skip(path, n)

@@ -38,7 +38,7 @@ func TestDangerousPlacesAreRefused(t *testing.T) {
 }
 
 func TestLimitsRefuseBeforeAnythingIsCopied(t *testing.T) {
-	for oneMore, opts := range map[string]workspace.Options{"touch c": {MaxEntries: 2}, "printf x >>a": {MaxTreeBytes: 6}} {
+	for oneMore, opts := range map[string]workspace.Options{"touch c": {MaxEntries: 2}, "printf x >>a": {MaxTreeSize: 6}} {
 		p := newProject(t, opts, "printf 123 >a; printf 456 >b")
 		p.snap("at the limit", "", "")
 		objects := p.stored("objects/*")
@@ -50,7 +50,7 @@ func TestLimitsRefuseBeforeAnythingIsCopied(t *testing.T) {
 }
 
 func TestLargeFilesAreReportedAndLeftAlone(t *testing.T) {
-	p := newProject(t, workspace.Options{MaxFileBytes: 4}, "printf 1234 >fits; printf 12345 >large; mkfifo pipe")
+	p := newProject(t, workspace.Options{MaxFileSize: 4}, "printf 1234 >fits; printf 12345 >large; mkfifo pipe")
 	before := p.call("t", "c", "printf 6 >>large; rm fits")
 	assert.Equal(t, []string{"large"}, before.Skipped)
 	assert.Equal(t, []string{"fits", "large"}, pathsOf(p.changes("t", "c")))
@@ -126,7 +126,7 @@ func TestSnapshotsAreListedNewestFirstPastDamage(t *testing.T) {
 
 func TestOldSnapshotsArePruned(t *testing.T) {
 	for name, opts := range map[string]workspace.Options{
-		"count": {KeepCount: 3}, "age": {KeepAge: 150 * time.Second}, "size": {KeepBytes: 2500},
+		"count": {KeepCount: 3}, "age": {KeepAge: 150 * time.Second}, "size": {KeepSize: 2500},
 	} {
 		t.Run(name, func(t *testing.T) {
 			now := time.Now()

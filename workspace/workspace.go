@@ -19,12 +19,12 @@ import (
 
 // The defaults of [Options].
 const (
-	DefaultMaxFileBytes = 32 << 20
-	DefaultMaxTreeBytes = 2 << 30
-	DefaultMaxEntries   = 200_000
-	DefaultKeepCount    = 2000
-	DefaultKeepAge      = 30 * 24 * time.Hour
-	DefaultKeepBytes    = 4 << 30
+	DefaultMaxFileSize = 32 << 20
+	DefaultMaxTreeSize = 2 << 30
+	DefaultMaxEntries  = 200_000
+	DefaultKeepCount   = 2000
+	DefaultKeepAge     = 30 * 24 * time.Hour
+	DefaultKeepSize    = 4 << 30
 )
 
 // Options configure a [Workspace]. A zero limit takes its default.
@@ -36,30 +36,30 @@ type Options struct {
 	// files overrule them.
 	Ignore []string
 
-	// MaxFileBytes is the size past which a file is skipped and reported.
-	MaxFileBytes int64
-	// A snapshot of more than MaxTreeBytes or MaxEntries fails with ErrLimit.
-	MaxTreeBytes int64
-	MaxEntries   int
+	// MaxFileSize is the size past which a file is skipped and reported.
+	MaxFileSize int64
+	// A snapshot of more than MaxTreeSize or MaxEntries fails with ErrLimit.
+	MaxTreeSize int64
+	MaxEntries  int
 
 	// The oldest snapshots of a workspace are pruned when there are more than
-	// KeepCount, they are older than KeepAge, or all take more than KeepBytes.
+	// KeepCount, they are older than KeepAge, or all take more than KeepSize.
 	// The newest always stays.
 	KeepCount int
 	KeepAge   time.Duration
-	KeepBytes int64
+	KeepSize  int64
 
 	Now    func() time.Time
 	Logger *slog.Logger
 }
 
 func (o Options) withDefaults() Options {
-	o.MaxFileBytes = cmp.Or(o.MaxFileBytes, DefaultMaxFileBytes)
-	o.MaxTreeBytes = cmp.Or(o.MaxTreeBytes, DefaultMaxTreeBytes)
+	o.MaxFileSize = cmp.Or(o.MaxFileSize, DefaultMaxFileSize)
+	o.MaxTreeSize = cmp.Or(o.MaxTreeSize, DefaultMaxTreeSize)
 	o.MaxEntries = cmp.Or(o.MaxEntries, DefaultMaxEntries)
 	o.KeepCount = cmp.Or(o.KeepCount, DefaultKeepCount)
 	o.KeepAge = cmp.Or(o.KeepAge, DefaultKeepAge)
-	o.KeepBytes = cmp.Or(o.KeepBytes, DefaultKeepBytes)
+	o.KeepSize = cmp.Or(o.KeepSize, DefaultKeepSize)
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	if o.Now == nil {
 		o.Now = time.Now
@@ -91,7 +91,7 @@ func Open(ctx context.Context, root string, opts Options) (*Workspace, error) {
 	if root == "" || opts.Dir == "" {
 		return nil, fmt.Errorf("workspace %s: %w: it needs a root and a Dir for snapshots", root, sessioncore.ErrInvalid)
 	}
-	if min(opts.MaxFileBytes, opts.MaxTreeBytes, int64(opts.MaxEntries), int64(opts.KeepCount), int64(opts.KeepAge), opts.KeepBytes) < 0 {
+	if min(opts.MaxFileSize, opts.MaxTreeSize, int64(opts.MaxEntries), int64(opts.KeepCount), int64(opts.KeepAge), opts.KeepSize) < 0 {
 		return nil, fmt.Errorf("workspace %s: %w: a limit is negative", root, sessioncore.ErrInvalid)
 	}
 	root, rootErr := realPath(root)

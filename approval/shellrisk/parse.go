@@ -10,9 +10,9 @@ import (
 
 // A command line past one of these limits counts as one that cannot be parsed.
 const (
-	// MaxCommandBytes is the longest command line, and all that Linux can pass
+	// MaxCommandSize is the longest command line, and all that Linux can pass
 	// to a shell.
-	MaxCommandBytes = 128 << 10
+	MaxCommandSize = 128 << 10
 	// MaxBrackets is the most opening brackets. The parser recurses on each.
 	MaxBrackets = 10_000
 	// MaxNesting is how many wrappers and inner shells may enclose a command.
@@ -41,7 +41,7 @@ type script struct {
 
 func parse(line string) *script {
 	s := &script{wrapped: map[int]bool{}}
-	if len(line) > MaxCommandBytes || strings.Count(line, "(")+strings.Count(line, "[")+strings.Count(line, "{") > MaxBrackets {
+	if len(line) > MaxCommandSize || strings.Count(line, "(")+strings.Count(line, "[")+strings.Count(line, "{") > MaxBrackets {
 		s.hide("the command is too long to rate")
 	} else {
 		s.addLine(line)

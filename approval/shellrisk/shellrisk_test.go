@@ -121,7 +121,7 @@ func TestCommandsAreListedThroughWrappers(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	long, deep := "echo "+strings.Repeat("a", shellrisk.MaxCommandBytes-5), strings.Repeat("env ", shellrisk.MaxNesting)+"ls"
+	long, deep := "echo "+strings.Repeat("a", shellrisk.MaxCommandSize-5), strings.Repeat("env ", shellrisk.MaxNesting)+"ls"
 	nested := "echo $" + strings.Repeat("(", shellrisk.MaxBrackets) + "1" + strings.Repeat(")", shellrisk.MaxBrackets)
 	for _, c := range [][2]string{{long, long + "a"}, {deep, "env " + deep}, {nested, nested + " {"}} {
 		_, under := shellrisk.Commands(c[0])
@@ -131,7 +131,7 @@ func TestLimits(t *testing.T) {
 	}
 	rater := shellrisk.New(shellrisk.Options{})
 	assert.Equal(t, sessioncore.RiskMedium, rater.Command("cat {1..999999999}").Risk)
-	assert.Equal(t, sessioncore.RiskHigh, rater.Command(strings.Repeat("(", shellrisk.MaxCommandBytes)).Risk)
+	assert.Equal(t, sessioncore.RiskHigh, rater.Command(strings.Repeat("(", shellrisk.MaxCommandSize)).Risk)
 }
 
 func TestWritingWhatRunsByItselfIsHigh(t *testing.T) {

@@ -11,7 +11,6 @@ import (
 	"github.com/sessioncore/sessioncore/cmd/sessioncore/internal/console"
 	"github.com/sessioncore/sessioncore/host"
 	"github.com/sessioncore/sessioncore/stream"
-	"github.com/sessioncore/sessioncore/workspace"
 )
 
 const ownWorkspaceUsage = "the session's `folder` (default the one that it was made in)"
@@ -44,7 +43,7 @@ func (a *app) undoCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.printBranch(ctx, branch)
+			return a.printBranch(branch)
 		})),
 	}
 	dropFlags(cmd, &opts.TurnID, &opts.Depth)
@@ -68,7 +67,7 @@ func (a *app) forkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.printBranch(ctx, branch)
+			return a.printBranch(branch)
 		})),
 	}
 	cmd.Flags().StringVar(&turnID, "turn", "", "keep the turn with this `id` and all before it (default the last finished)")
@@ -76,20 +75,8 @@ func (a *app) forkCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) printBranch(ctx context.Context, branch host.Branch) error {
-	result := struct {
-		Thread *host.Info        `json:"thread"`
-		Text   string            `json:"original_user_text"`
-		Files  *workspace.Result `json:"patch_result,omitempty"`
-	}{Text: branch.OriginalText, Files: branch.Files}
-	if branch.Session != nil {
-		info, err := branch.Session.Info(ctx)
-		if err != nil {
-			return err
-		}
-		result.Thread = &info
-	}
-	return a.print(result, func() {
+func (a *app) printBranch(branch host.Branch) error {
+	return a.print(branch, func() {
 		if branch.OriginalText != "" {
 			a.console.Notef("The first prompt left out: %s", console.Brief(branch.OriginalText, 200))
 		}

@@ -121,7 +121,7 @@ func (a *app) verifyCommand() *cobra.Command {
 					a.console.Notef("warning: the last line is unfinished, as after a crash")
 				}
 			})
-			if verdict.Status == transcript.ChainStatusTampered {
+			if verdict.Status == transcript.ChainTampered {
 				return fmt.Errorf("session %s: %w: the chain breaks at line %d", args[0], sessioncore.ErrCorrupt, verdict.FirstInvalidLine)
 			}
 			return err
@@ -140,7 +140,7 @@ func (a *app) tailCommand() *cobra.Command {
 		Example: "  sessioncore session tail auth\n  sessioncore session tail auth --from-start --once -t tool_call,tool_result",
 	}
 	cmd.RunE = a.run(a.withHost(func(ctx context.Context, h *host.Host, args []string) error {
-		opts.From, opts.Poll = store.Position(from), time.Duration(poll)*time.Millisecond
+		opts.From, opts.PollInterval = store.Position(from), time.Duration(poll)*time.Millisecond
 		opts.FromStart = opts.FromStart || from == 0 && cmd.Flags().Changed("from-offset")
 		if since > 0 {
 			opts.Since = time.UnixMilli(since)

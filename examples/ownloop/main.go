@@ -103,7 +103,7 @@ func (a agent) turn(ctx context.Context, sessionID, turnID, text string) (err er
 		}
 		if len(response.Message.Calls()) == 0 {
 			fmt.Println("answer:", response.Text)
-			return history.Append(ctx, transcript.TurnEnd(turnID, transcript.TurnStatusCompleted, ""))
+			return history.Append(ctx, transcript.TurnEnd(turnID, transcript.TurnCompleted, ""))
 		}
 		for _, call := range response.Message.Calls() {
 			result := a.call(ctx, sessionID, call)

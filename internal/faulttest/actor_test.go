@@ -111,7 +111,7 @@ func (a *actor) send(ctx context.Context, s *host.Session, prompt string) error 
 // carryOn takes up the last turn, unless it completed.
 func (a *actor) carryOn(ctx context.Context, s *host.Session) error {
 	turns, err := s.Turns(ctx)
-	if err != nil || len(turns) == 0 || turns[len(turns)-1].Status == transcript.TurnStatusCompleted {
+	if err != nil || len(turns) == 0 || turns[len(turns)-1].Status == transcript.TurnCompleted {
 		return err
 	}
 	return a.turn(s, "", func(s *host.Session) iter.Seq2[stream.Event, error] { return s.Continue(ctx) })

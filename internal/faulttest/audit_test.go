@@ -126,7 +126,7 @@ func checkWhole(ctx context.Context, a *actor, id string) error {
 	if err := errors.Join(recordErr, verifyErr, eventsErr, historyErr); err != nil {
 		return err
 	}
-	if record.Status != session.StatusIdle || verdict != (transcript.Verification{Status: transcript.ChainStatusVerified}) || len(damage) > 0 {
+	if record.Status != session.StatusIdle || verdict != (transcript.Verification{Status: transcript.ChainVerified}) || len(damage) > 0 {
 		return fmt.Errorf("it is %s, with the chain %+v and the damage %v", record.Status, verdict, damage)
 	}
 	// A history pairs calls and results whatever is stored, so count those too.

@@ -70,7 +70,7 @@ func (a *actor) park(ctx context.Context, s *host.Session) error {
 // fork makes a branch and parks it, where only the audit will wake it.
 func (a *actor) fork(ctx context.Context, s *host.Session) error {
 	turns, err := s.Turns(ctx)
-	if err != nil || len(turns) == 0 || turns[len(turns)-1].Status == transcript.TurnStatusRunning {
+	if err != nil || len(turns) == 0 || turns[len(turns)-1].Status == transcript.TurnRunning {
 		return err
 	}
 	through := turns[len(turns)-1].ID

@@ -62,7 +62,7 @@ func TestThreeHostsFinishEveryTurnWhileOneIsKilled(t *testing.T) {
 			if slices.Contains(prompts(n), turn.UserText) {
 				asked = turn.UserText
 			}
-			if turn.Status == transcript.TurnStatusCompleted {
+			if turn.Status == transcript.TurnCompleted {
 				answered = append(answered, asked)
 			} else {
 				takenOver++

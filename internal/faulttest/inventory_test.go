@@ -88,7 +88,7 @@ func (inv *inventory) addTranscript(ctx context.Context, a *actor, id string) er
 	if err := errors.Join(err, verifyErr); err != nil {
 		return err
 	}
-	if verdict.Status != transcript.ChainStatusVerified {
+	if verdict.Status != transcript.ChainVerified {
 		return fmt.Errorf("the chain of %s does not verify: %+v", id, verdict)
 	}
 	for _, open := range openCalls(events) {
@@ -124,7 +124,7 @@ func (inv *inventory) addEvent(id string, e transcript.Event) {
 	case transcript.EventCompact:
 		inv.add(kindCompaction, id, digest(e.TurnID()))
 	case transcript.EventTurnEnd:
-		if status, _, _ := e.TurnEnd(); status == transcript.TurnStatusCompleted {
+		if status, _, _ := e.TurnEnd(); status == transcript.TurnCompleted {
 			inv.add(kindTurn, id, digest(e.TurnID()))
 		}
 	}

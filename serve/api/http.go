@@ -46,7 +46,7 @@ type request struct {
 }
 
 // created marks an answer that goes out with status 201.
-type created fields
+type created struct{ body any }
 
 // endpoint makes a handler of a function that takes JSON and answers with JSON.
 func (s *Server) endpoint(answer func(context.Context, request) (any, error)) http.HandlerFunc {
@@ -54,8 +54,8 @@ func (s *Server) endpoint(answer func(context.Context, request) (any, error)) ht
 		result, err := s.answer(w, r, answer)
 		if err != nil {
 			s.refuse(w, err)
-		} else if _, ok := result.(created); ok {
-			s.respond(w, http.StatusCreated, result)
+		} else if made, ok := result.(created); ok {
+			s.respond(w, http.StatusCreated, made.body)
 		} else {
 			s.respond(w, http.StatusOK, result)
 		}

@@ -139,10 +139,10 @@ func TestShutdownEndsStreamsTurnsAndSockets(t *testing.T) {
 	require.NoError(t, <-done)
 	_, err := io.Copy(io.Discard, feed.body)
 	require.NoError(t, err, "the response ends cleanly")
-	require.Equal(t, transcript.TurnStatusInterrupted, turnsOf(t, s)[0].Status)
+	require.Equal(t, transcript.TurnInterrupted, turnsOf(t, s)[0].Status)
 	branch, err := r.host.Session(t.Context(), retried)
 	require.NoError(t, err)
-	require.Equal(t, transcript.TurnStatusInterrupted, turnsOf(t, branch)[0].Status)
+	require.Equal(t, transcript.TurnInterrupted, turnsOf(t, branch)[0].Status)
 	r.http(503, "GET", "/v1/health", "")
 	say(t, s, "the host is still open")
 }

@@ -80,7 +80,7 @@ func dropTurns(ctx context.Context, r request, drop func(context.Context, host.U
 	if err != nil {
 		return nil, err
 	}
-	return branchReply(ctx, branch)
+	return branchReply(branch), nil
 }
 
 func forkAtTurn(ctx context.Context, thread *host.Session, r request) (any, error) {
@@ -97,20 +97,14 @@ func forkAtTurn(ctx context.Context, thread *host.Session, r request) (any, erro
 	if err != nil {
 		return nil, err
 	}
-	return branchReply(ctx, branch)
+	return branchReply(branch), nil
 }
 
-func branchReply(ctx context.Context, branch host.Branch) (any, error) {
-	reply := fields{"thread": nil, "original_user_text": branch.OriginalText}
-	if branch.Files != nil {
-		reply["patch_result"] = branch.Files
+func branchReply(branch host.Branch) any {
+	if branch.Session == nil { // a dry run
+		return branch
 	}
-	if branch.Session == nil {
-		return reply, nil
-	}
-	var err error
-	reply["thread"], err = branch.Session.Info(ctx)
-	return created(reply), err
+	return created{branch}
 }
 
 // retry answers once the new turn has begun. The turn outlives the request.
@@ -150,5 +144,5 @@ func (s *Server) retry(ctx context.Context, thread *host.Session, r request) (an
 	if len(turns) > 0 {
 		last = turns[len(turns)-1]
 	}
-	return created{"thread": info, "turn": last}, cmp.Or(infoErr, err)
+	return created{fields{"thread": info, "turn": last}}, cmp.Or(infoErr, err)
 }

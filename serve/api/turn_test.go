@@ -96,7 +96,7 @@ func TestATurnStopsAndItsSessionGoesOn(t *testing.T) {
 				end, _ := other.drain(other.post("sessions.send", s1+`,"text":"again"`))
 				return end.at("text") == "heard again"
 			})
-			require.Equal(t, transcript.TurnStatusInterrupted, turnsOf(t, s)[0].Status)
+			require.Equal(t, transcript.TurnInterrupted, turnsOf(t, s)[0].Status)
 		})
 	}
 }

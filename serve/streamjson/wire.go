@@ -1,8 +1,6 @@
 package streamjson
 
 import (
-	"cmp"
-
 	"github.com/sessioncore/sessioncore/approval"
 	"github.com/sessioncore/sessioncore/host"
 	"github.com/sessioncore/sessioncore/llm"
@@ -19,11 +17,6 @@ type initLine struct {
 	ResumedMessages int      `json:"resumed_messages"`
 }
 
-var permissionModes = map[approval.Posture]string{
-	approval.PostureAutoReview: "auto",
-	approval.PostureFullAccess: "bypassPermissions",
-}
-
 func newInitLine(info host.Info, tools []llm.ToolSpec) initLine {
 	names := make([]string, len(tools))
 	for i, tool := range tools {
@@ -31,7 +24,7 @@ func newInitLine(info host.Info, tools []llm.ToolSpec) initLine {
 	}
 	return initLine{
 		Subtype: "init", SessionID: info.ID, Model: info.Model, Provider: info.Provider,
-		PermissionMode: cmp.Or(permissionModes[info.Posture], "default"), Tools: names, ResumedMessages: info.MessageCount,
+		PermissionMode: info.Posture.PermissionMode(), Tools: names, ResumedMessages: info.MessageCount,
 	}
 }
 

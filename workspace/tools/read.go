@@ -34,9 +34,9 @@ func (k *kit) readFile(_ context.Context, root *os.Root, in readArgs) (string, e
 	for line := range strings.Lines(text) {
 		switch n++; {
 		case n < first:
-		case n == first && len(line) > k.opts.MaxOutputBytes:
-			return fmt.Sprintf("%s\n[line %d is cut; continue with offset %d]", clip.Head(line, k.opts.MaxOutputBytes), n, n+1), nil
-		case out.Len()+len(line) > k.opts.MaxOutputBytes, in.Limit > 0 && n-first == in.Limit:
+		case n == first && len(line) > k.opts.MaxOutputSize:
+			return fmt.Sprintf("%s\n[line %d is cut; continue with offset %d]", clip.Head(line, k.opts.MaxOutputSize), n, n+1), nil
+		case out.Len()+len(line) > k.opts.MaxOutputSize, in.Limit > 0 && n-first == in.Limit:
 			return fmt.Sprintf("%s[the file goes on; continue with offset %d]", &out, n), nil
 		default:
 			out.WriteString(line)
@@ -49,7 +49,7 @@ func (k *kit) readFile(_ context.Context, root *os.Root, in readArgs) (string, e
 }
 
 func readText(root *os.Root, name string) (string, error) {
-	data, err := rootfile.Read(root, name, MaxFileBytes)
+	data, err := rootfile.Read(root, name, MaxFileSize)
 	if err == nil {
 		data, err = textfile.Decode(data)
 	}
@@ -77,7 +77,7 @@ func (k *kit) listDir(_ context.Context, root *os.Root, in pathArgs) (string, er
 	var out strings.Builder
 	for i, entry := range entries {
 		line := oneLine(entry.Name()) + map[fs.FileMode]string{fs.ModeDir: "/", fs.ModeSymlink: "@"}[entry.Type()] + "\n"
-		if out.Len()+len(line) > k.opts.MaxOutputBytes {
+		if out.Len()+len(line) > k.opts.MaxOutputSize {
 			return fmt.Sprintf("%s[%d more entries]", &out, len(entries)-i), nil
 		}
 		out.WriteString(line)

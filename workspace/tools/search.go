@@ -47,7 +47,7 @@ func (k *kit) searchFiles(ctx context.Context, root *os.Root, in searchArgs) (st
 	if err != nil {
 		return "", err
 	}
-	s := &search{root: root, pattern: pattern, limit: k.opts.MaxOutputBytes}
+	s := &search{root: root, pattern: pattern, limit: k.opts.MaxOutputSize}
 	if name = filepath.ToSlash(name); info.IsDir() {
 		err = s.folder(ctx, name, s.rulesAbove(name))
 	} else {

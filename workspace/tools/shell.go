@@ -22,7 +22,7 @@ func (k *kit) runShell(ctx context.Context, in shellArgs) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, k.opts.ShellTimeout, timeout)
 	defer cancel()
 
-	out := &ends{limit: k.opts.MaxOutputBytes}
+	out := &ends{limit: k.opts.MaxOutputSize}
 	cmd := proctree.Shell(ctx, in.Command)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = k.root, k.opts.Env, out, out
 	err := proctree.Run(cmd)

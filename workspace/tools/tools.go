@@ -22,10 +22,10 @@ import (
 const (
 	// DefaultShellTimeout is the default of [Options.ShellTimeout].
 	DefaultShellTimeout = 2 * time.Minute
-	// DefaultMaxOutputBytes is the default of [Options.MaxOutputBytes].
-	DefaultMaxOutputBytes = 64 << 10
-	// MaxFileBytes is the largest file that is read, searched or edited.
-	MaxFileBytes = 64 << 20
+	// DefaultMaxOutputSize is the default of [Options.MaxOutputSize].
+	DefaultMaxOutputSize = 64 << 10
+	// MaxFileSize is the largest file that is read, searched or edited.
+	MaxFileSize = 64 << 20
 )
 
 // Options configure the tools.
@@ -36,8 +36,8 @@ type Options struct {
 	ShellTimeout time.Duration
 	// Env is the environment of commands. Nil is that of this process.
 	Env []string
-	// MaxOutputBytes bounds a result, apart from a line that says what was cut.
-	MaxOutputBytes int
+	// MaxOutputSize bounds a result, apart from a line that says what was cut.
+	MaxOutputSize int
 }
 
 // A kit is what the tools share.
@@ -50,11 +50,11 @@ type kit struct {
 // New returns the six tools for the folder root, which must exist. They hold
 // nothing open.
 func New(root string, opts Options) ([]llm.Tool, error) {
-	if opts.ShellTimeout < 0 || opts.MaxOutputBytes < 0 {
+	if opts.ShellTimeout < 0 || opts.MaxOutputSize < 0 {
 		return nil, fmt.Errorf("tools for %s: %w: a limit is negative", root, sessioncore.ErrInvalid)
 	}
 	opts.ShellTimeout = cmp.Or(opts.ShellTimeout, DefaultShellTimeout)
-	opts.MaxOutputBytes = cmp.Or(opts.MaxOutputBytes, DefaultMaxOutputBytes)
+	opts.MaxOutputSize = cmp.Or(opts.MaxOutputSize, DefaultMaxOutputSize)
 	opts.Env = slices.Clone(opts.Env)
 	dir, err := filepath.Abs(root)
 	if err == nil {

@@ -91,9 +91,9 @@ func TestOddFilesFailAtOnce(t *testing.T) {
 	b.fails("read_file", args{"path": "binary"}, "binary")
 	b.fails("read_file", args{"path": "loop"}, "too many")
 	b.fails("read_file", args{"path": "missing"}, "no such file")
-	require.NoError(t, os.Truncate(filepath.Join(b.root, "large"), tools.MaxFileBytes))
+	require.NoError(t, os.Truncate(filepath.Join(b.root, "large"), tools.MaxFileSize))
 	b.fails("read_file", args{"path": "large"}, "binary")
-	require.NoError(t, os.Truncate(filepath.Join(b.root, "large"), tools.MaxFileBytes+1))
+	require.NoError(t, os.Truncate(filepath.Join(b.root, "large"), tools.MaxFileSize+1))
 	b.fails("read_file", args{"path": "large"}, "larger than")
 	assert.Equal(t, "[1 paths were too large or unreadable]", b.ok("search_files", args{"pattern": "a"}))
 }
@@ -154,7 +154,7 @@ for f in src/a src/b.log .git/c node_modules/d; do printf 'x\r\nfind me\r\n' >$f
 
 func TestOutputIsBoundedAndWhole(t *testing.T) {
 	for limit := 100; limit < 104; limit++ {
-		b := newBox(t, tools.Options{MaxOutputBytes: limit}, "yes 你好🌍 | head -n 99 >f; tr -d '\n' <f >line; touch $(seq 60)")
+		b := newBox(t, tools.Options{MaxOutputSize: limit}, "yes 你好🌍 | head -n 99 >f; tr -d '\n' <f >line; touch $(seq 60)")
 		for note, text := range map[string]string{
 			"continue with offset 10": b.ok("read_file", args{"path": "f"}),
 			"line 1 is cut":           b.ok("read_file", args{"path": "line"}),

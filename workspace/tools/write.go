@@ -68,7 +68,7 @@ func (k *kit) editFile(_ context.Context, root *os.Root, in editArgs) (string, e
 	}
 	k.writing.Lock()
 	defer k.writing.Unlock()
-	data, err := rootfile.Read(root, name, MaxFileBytes)
+	data, err := rootfile.Read(root, name, MaxFileSize)
 	if err != nil {
 		return "", err
 	}

@@ -31,7 +31,7 @@ func (c *Console) Sessions(rows []host.Listing) {
 func (c *Console) Turns(turns []transcript.Turn) {
 	t := NewTable("ID", "STARTED", "STATUS", "CALLS", "PROMPT")
 	for _, turn := range turns {
-		t.Add(turn.ID, turn.Started, turn.Status, len(turn.CallIDs), Brief(turn.UserText, titleWidth))
+		t.Add(turn.ID, turn.StartedAt, turn.Status, len(turn.CallIDs), Brief(turn.UserText, titleWidth))
 	}
 	c.Table(t, "No turns.")
 }
