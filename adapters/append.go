@@ -120,17 +120,7 @@ func createLog(topic store.Topic, path string, lines []byte) error {
 	if err := makeFolder(dir); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	l := &logFile{File: file}
-	err = l.extend(lines)
-	l.release()
-	if err != nil {
-		return errors.Join(err, os.Remove(path))
-	}
-	return nil
+	return createFile(path, lines)
 }
 
 func (l *logFile) setTornLineAside() (string, error) {

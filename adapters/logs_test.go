@@ -135,3 +135,26 @@ func FuzzLog(f *testing.F) {
 		require.Equal(t, whole+"{}\n", h.text("sessions/a.jsonl"))
 	})
 }
+
+// What a reader can see at some moment is what a kill at that moment leaves.
+func TestANewLogAppearsWholeOrNotAtAll(t *testing.T) {
+	h := newHome(t)
+	line := []byte(`{"a":"` + strings.Repeat("x", 1<<10) + `"}`)
+	const count = 4 << 10
+	done := make(chan error, 1)
+	go func() {
+		_, err := h.Append(t.Context(), store.Transcripts, "a", 0, slices.Repeat([][]byte{line}, count)...)
+		done <- err
+	}()
+	first, err := os.Stat(h.path("sessions/a.jsonl"))
+	for err != nil && len(done) == 0 {
+		first, err = os.Stat(h.path("sessions/a.jsonl"))
+	}
+	require.NoError(t, <-done)
+	if err == nil {
+		require.EqualValues(t, count*(len(line)+1), first.Size())
+	}
+	names, err := os.ReadDir(h.path("sessions"))
+	require.NoError(t, err)
+	require.Len(t, names, 1)
+}

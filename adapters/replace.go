@@ -23,6 +23,31 @@ func replaceFile(path string, data []byte) error {
 	return atomicfile.Write(path, data, 0o600)
 }
 
+// createFile makes a file that appears whole and durable, or not at all. Unlike
+// replaceFile it refuses a name that another program has taken meanwhile.
+func createFile(path string, data []byte) error {
+	dir, name := filepath.Split(path)
+	draft, err := os.CreateTemp(dir, "."+name)
+	if err != nil {
+		return err
+	}
+	_, err = draft.Write(data)
+	err = errors.Join(err, draft.Sync(), draft.Close())
+	if _, absent := os.Lstat(path); err == nil && absent == nil {
+		err = &fs.PathError{Op: "create", Path: path, Err: fs.ErrExist}
+	}
+	if err == nil {
+		err = os.Rename(draft.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(draft.Name()))
+	}
+	if err := atomicfile.SyncDir(dir); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
+}
+
 // sweepLeftovers removes the temporary files of a replaceFile that was killed.
 // The caller holds the file's lock. What cannot be removed only wastes space.
 func sweepLeftovers(path string) {
