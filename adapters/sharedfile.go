@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/sessioncore/sessioncore"
+	"github.com/sessioncore/sessioncore/store"
 )
 
 // A sharedFile is one of the four JSON files, which every write replaces whole.
@@ -23,6 +26,9 @@ type sharedFile struct {
 func (s *sharedFile) check(r *record) error {
 	if depth := nesting(r.value); depth > MaxSharedDepth {
 		return fmt.Errorf("%w: it nests %d deep, at most %d", sessioncore.ErrLimit, depth, MaxSharedDepth)
+	}
+	if !utf8.Valid(r.value) {
+		return fmt.Errorf("%w: the value is not UTF-8", sessioncore.ErrInvalid)
 	}
 	id, value := s.shape.readItem(s.shape.item(r))
 	if id != r.id {
@@ -51,10 +57,26 @@ func (s *sharedFile) load(c *collection, _ sighting) error {
 	frame, records, damage := s.shape.parse(content)
 	s.frame, s.content, s.loaded = frame, content, true
 	c.replaceRows(records)
-	if c.unreadable, c.damaged = damage, damage != nil; c.damaged {
+	c.unreadable, c.damaged = damage, damage != nil || frame.garbled
+	if damage != nil {
 		c.warn("a damaged file reads as empty", "cause", damage)
 	}
+	if frame.garbled {
+		c.warn("a file is not UTF-8, so some characters cannot be read; save it as UTF-8")
+	}
+	if n := frame.nameless(); n > 0 {
+		c.warn("items with no usable id are kept, but not read", "items", n)
+	}
 	return nil
+}
+
+func (f sharedFrame) nameless() (n int) {
+	for _, stray := range f.strays {
+		if store.CheckName(stray.id) != nil {
+			n++
+		}
+	}
+	return n
 }
 
 // fileHolds compares a file with content, without room for a second copy.
@@ -83,6 +105,7 @@ func (s *sharedFile) save(c *collection, changes []*record) error {
 	for _, r := range changes {
 		if r.value == nil {
 			deleted[r.id] = true
+			delete(s.frame.places, r.id)
 		}
 	}
 	s.frame.strays = slices.DeleteFunc(s.frame.strays, func(stray strayItem) bool { return deleted[stray.id] })
@@ -111,16 +134,25 @@ func (s *sharedFile) appendContainer(out []byte, c *collection) []byte {
 		return append(out, brackets...)
 	}
 	out = append(out, brackets[0], '\n')
-	for _, stray := range s.frame.strays {
-		out = append(append(out, indented(stray.item, indent, isMember)...), ",\n"...)
+	strays := s.frame.strays
+	appendStrays := func(before int) {
+		for ; len(strays) > 0 && strays[0].place < before; strays = strays[1:] {
+			out = append(append(out, indented(strays[0].item, indent, isMember)...), ",\n"...)
+		}
 	}
 	for row := range c.rows.All() {
 		r := row.Value
+		if place, known := s.frame.places[r.id]; known {
+			appendStrays(place)
+		} else {
+			appendStrays(math.MaxInt)
+		}
 		if r.text == nil {
 			r.text = indented(s.shape.item(r), indent, isMember)
 		}
 		out = append(append(out, r.text...), ",\n"...)
 	}
+	appendStrays(math.MaxInt)
 	out = append(out[:len(out)-len(",\n")], '\n')
 	return append(append(out, indent[2:]...), brackets[1])
 }

@@ -85,6 +85,28 @@ func TestWhatIsNotUnderstoodSurvivesARewrite(t *testing.T) {
 	require.Contains(t, compact(), strays)
 }
 
+func TestItemsWithoutAnIDKeepTheirPlaceAndAreReported(t *testing.T) {
+	h := newHome(t)
+	h.save("beta-flags.json", `{"flags":["a",1,"b",2,"c",3]}`)
+	require.NoError(t, h.put(store.BetaFlags, "d", "true"))
+	require.JSONEq(t, `{"flags":["a",1,"b",2,"c",3,"d"]}`, h.text("beta-flags.json"))
+	require.NoError(t, h.put(store.BetaFlags, "b", ""))
+	require.NoError(t, h.put(store.BetaFlags, "b", "true"))
+	require.JSONEq(t, `{"flags":["a",1,2,"c",3,"d","b"]}`, h.text("beta-flags.json"))
+	require.Regexp(t, `^[^\n]*no usable id[^\n]*beta-flags.json"? items=3\n$`, h.logged.String(), "one warning")
+}
+
+func TestAFileInALegacyEncodingIsReportedAndKept(t *testing.T) {
+	h := newHome(t)
+	const latin1 = "{\"a\":{\"title\":\"caf\xe9\"}}"
+	h.save("parked-sessions.json", latin1)
+	require.Equal(t, []string{"a={\"title\":\"caf\ufffd\"}"}, h.records(store.ParkedSessions))
+	require.Contains(t, h.logged.String(), "not UTF-8")
+	require.NoError(t, h.put(store.ParkedSessions, "b", `{}`))
+	require.NoError(t, openHome(t, h.Home()).put(store.ParkedSessions, "a", ""))
+	require.Equal(t, latin1, h.text("parked-sessions.json.corrupt-*"), "one copy")
+}
+
 func TestADamagedFileReadsAsEmptyAndIsKept(t *testing.T) {
 	for _, damaged := range []string{`{"policies":{"a":"trus`, `[]`, `{"policies":[]}`, "\x00\x00"} {
 		h := newHome(t)
@@ -132,6 +154,7 @@ func TestValuesThatASharedFileCannotHoldAreRefused(t *testing.T) {
 	require.ErrorIs(t, h.put(store.Memories, "a", `{"id":"b"}`), sessioncore.ErrInvalid)
 	require.ErrorIs(t, h.put(store.Memories, "a", `1`), sessioncore.ErrInvalid)
 	require.ErrorIs(t, h.put(store.BetaFlags, "a", `false`), sessioncore.ErrInvalid)
+	require.ErrorIs(t, h.put(store.Policies, "a", "\"\xe9\""), sessioncore.ErrInvalid)
 	deepest := strings.Repeat(`{"a":`, adapters.MaxSharedDepth) + `"[["` + strings.Repeat("}", adapters.MaxSharedDepth)
 	require.ErrorIs(t, h.put(store.ParkedSessions, "a", `{"a":`+deepest+"}"), sessioncore.ErrLimit)
 	require.NoError(t, h.put(store.ParkedSessions, "a", deepest))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/sessioncore/sessioncore/internal/jsonx"
 	"github.com/sessioncore/sessioncore/internal/textfile"
@@ -43,13 +44,18 @@ var sharedShapes = map[string]sharedShape{
 type sharedFrame struct {
 	before, after [][]byte // the other top-level members
 	strays        []strayItem
+	// places has each record's index among the items, if there are strays.
+	places map[string]int
+	// garbled says that bytes which are not UTF-8 were replaced.
+	garbled bool
 }
 
-// A strayItem has no usable id, or one that a later item has too. As in
-// JavaScript the last of an id counts, so strays are written first.
+// A strayItem has no usable id, or one that a later item has too: as in
+// JavaScript, the last of an id counts.
 type strayItem struct {
-	id   string
-	item []byte
+	id    string
+	item  []byte
+	place int
 }
 
 func (s sharedShape) brackets() string {
@@ -72,6 +78,10 @@ func (s sharedShape) parse(raw []byte) (frame sharedFrame, records []*record, er
 	if err != nil || len(bytes.TrimSpace(text)) == 0 {
 		return frame, nil, err
 	}
+	garbled := !utf8.Valid(text)
+	if garbled {
+		text = bytes.ToValidUTF8(text, []byte(string(utf8.RuneError)))
+	}
 	compact := bytes.NewBuffer(make([]byte, 0, len(text)))
 	if err := json.Compact(compact, text); err != nil {
 		return frame, nil, err
@@ -82,13 +92,14 @@ func (s sharedShape) parse(raw []byte) (frame sharedFrame, records []*record, er
 	} else if container[0] != '{' && container[0] != 'n' {
 		return frame, nil, errors.New("it is not a JSON object")
 	}
+	frame.garbled = garbled
 	if container == nil || container[0] == 'n' {
 		return frame, nil, nil
 	}
 	if container[0] != s.brackets()[0] {
 		return sharedFrame{}, nil, fmt.Errorf("%q is not of the form %s", s.key, s.brackets())
 	}
-	records, frame.strays = s.sortItems(slices.Collect(items(container)))
+	records, frame.strays, frame.places = s.sortItems(slices.Collect(items(container)))
 	return frame, records, nil
 }
 
@@ -103,21 +114,24 @@ func (s sharedShape) unwrap(top []byte) (frame sharedFrame, container []byte) {
 	return sharedFrame{before: members}, nil
 }
 
-func (s sharedShape) sortItems(all [][]byte) (records []*record, strays []strayItem) {
-	taken := make(map[string]bool, len(all))
-	for _, item := range slices.Backward(all) {
+func (s sharedShape) sortItems(all [][]byte) (records []*record, strays []strayItem, places map[string]int) {
+	places = make(map[string]int, len(all))
+	for place, item := range slices.Backward(all) {
 		id, value := s.readItem(item)
-		if taken[id] || store.CheckName(id) != nil {
-			strays = append(strays, strayItem{id, item})
+		if _, taken := places[id]; taken || store.CheckName(id) != nil {
+			strays = append(strays, strayItem{id, item, place})
 			continue
 		}
-		taken[id] = true
+		places[id] = place
 		// A copy, or each record that outlives a reload would pin a whole file.
 		records = append(records, newRecord(id, bytes.Clone(value)))
 	}
 	slices.Reverse(records)
+	if len(strays) == 0 {
+		return records, nil, nil
+	}
 	slices.Reverse(strays)
-	return records, strays
+	return records, strays, places
 }
 
 func (s sharedShape) readItem(item []byte) (id string, value []byte) {
