@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+	"unicode/utf8"
 
 	"github.com/sessioncore/sessioncore"
 	"github.com/sessioncore/sessioncore/ideindex"
@@ -174,6 +175,12 @@ func indexParse(data []byte, now time.Time) (index ideindex.Index, err error) {
 	return index, err
 }
 
+// indexGarbled reports whether a rewrite would lose bytes that are no text.
+func indexGarbled(data []byte) bool {
+	text, err := textfile.Decode(data)
+	return err != nil || !utf8.Valid(text)
+}
+
 func (x *IDEIndex) update(ctx context.Context, change func(*ideindex.Index, time.Time) (changed bool, err error)) error {
 	now := x.now()
 	var aside string
@@ -186,7 +193,7 @@ func (x *IDEIndex) update(ctx context.Context, change func(*ideindex.Index, time
 		if changed, err := change(&index, now); !changed {
 			return err
 		}
-		if damage != nil {
+		if damage != nil || indexGarbled(data) {
 			if aside, err = setAside(x.path, "corrupt", bytes.NewReader(data)); err != nil {
 				return err
 			}

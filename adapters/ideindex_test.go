@@ -77,6 +77,31 @@ func TestIDEIndexSetsADamagedFileAside(t *testing.T) {
 	require.Equal(t, damaged, indexText(t, aside[0]))
 }
 
+func TestIDEIndexKeepsEntriesWithoutAnID(t *testing.T) {
+	x, path := indexWith(t, `{"sessions":[{"title":"typed by hand"},{"id":"a"}]}`)
+	require.NoError(t, x.Rename(t.Context(), "a", "New"))
+	require.Len(t, indexList(t, x), 1)
+	require.Contains(t, indexText(t, path), "typed by hand")
+}
+
+func TestIDEIndexKeepsAFileInALegacyEncoding(t *testing.T) {
+	const latin1 = "[{\"id\":\"a\",\"title\":\"caf\xe9\"}]"
+	x, path := indexWith(t, latin1)
+	require.NoError(t, x.Rename(t.Context(), "b", "New"))
+	require.Len(t, indexList(t, x), 2)
+	kept, err := filepath.Glob(path + ".corrupt-*")
+	require.NoError(t, err)
+	require.Len(t, kept, 1)
+	require.Equal(t, latin1, indexText(t, kept[0]))
+}
+
+func TestIDEIndexReadsTheCommonSpellingsOfATime(t *testing.T) {
+	for _, spelled := range []string{"2026-03-04T05:06:07.5Z", "2026-03-04 05:06:07.5Z", "2026-03-04T07:06:07.500+0200"} {
+		x, _ := indexWith(t, `[{"id":"a","updatedAt":"`+spelled+`"}]`)
+		require.Equal(t, time.Date(2026, 3, 4, 5, 6, 7, 5e8, time.UTC), indexList(t, x)[0].UpdatedAt, spelled)
+	}
+}
+
 func TestIDEIndexRefusesBadInput(t *testing.T) {
 	x, path := indexWith(t, "[]"+strings.Repeat(" ", adapters.MaxIDEIndexSize-2))
 	require.Empty(t, indexList(t, x))

@@ -26,12 +26,13 @@ type Index struct {
 
 	version int
 	unknown members
+	strays  []json.RawMessage // entries without an id
 }
 
 // Parse reads an index, or the bare array of the old format, from UTF-8. A
-// blank file is an empty index, and entries without an id are left out. Damage
-// gives an empty index together with [ErrDamaged]. now stands in for missing
-// times.
+// blank file is an empty index. Entries without an id are no sessions, but are
+// written back. Damage gives an empty index together with [ErrDamaged]. now
+// stands in for missing times.
 func Parse(data []byte, now time.Time) (Index, error) {
 	var x Index
 	list := bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF")))
@@ -51,6 +52,8 @@ func Parse(data []byte, now time.Time) (Index, error) {
 		var r Record
 		if json.Unmarshal(entry, &r) == nil && strings.TrimSpace(r.ID) != "" {
 			x.Sessions = append(x.Sessions, r.Normalize(now))
+		} else if entry[0] == '{' {
+			x.strays = append(x.strays, entry)
 		}
 	}
 	x.sort()
@@ -65,10 +68,17 @@ func Parse(data []byte, now time.Time) (Index, error) {
 
 // MarshalJSON implements [json.Marshaler].
 func (x Index) MarshalJSON() ([]byte, error) {
+	entries := make([]json.Marshaler, 0, len(x.Sessions)+len(x.strays))
+	for _, r := range x.Sessions {
+		entries = append(entries, r)
+	}
+	for _, stray := range x.strays {
+		entries = append(entries, stray)
+	}
 	return x.unknown.after(struct {
-		Version  int      `json:"version"`
-		Sessions []Record `json:"sessions"`
-	}{max(x.version, 1), append([]Record{}, x.Sessions...)})
+		Version  int              `json:"version"`
+		Sessions []json.Marshaler `json:"sessions"`
+	}{max(x.version, 1), entries})
 }
 
 // Upsert adds r, or replaces the record with its id. The earlier CreatedAt

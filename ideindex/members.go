@@ -2,6 +2,7 @@ package ideindex
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 )
 
@@ -16,11 +17,15 @@ func take[T any](m members, key string) (v T) {
 	return v
 }
 
-// takeTime reads RFC 3339, or milliseconds since 1970.
+// takeTime reads milliseconds since 1970, or RFC 3339. Like JavaScript, it takes
+// a space for the T and an offset without its colon.
 func takeTime(m members, key string) (t time.Time) {
 	switch v := take[any](m, key).(type) {
 	case string:
-		t, _ = time.Parse(time.RFC3339, v)
+		v = strings.Replace(strings.TrimSpace(v), " ", "T", 1)
+		if t, _ = time.Parse(time.RFC3339, v); t.IsZero() {
+			t, _ = time.Parse("2006-01-02T15:04:05Z0700", v)
+		}
 	case float64:
 		t = time.UnixMilli(int64(v))
 	}
