@@ -27,13 +27,14 @@ func (e *SyntaxError) Unwrap() error { return sessioncore.ErrInvalid }
 var (
 	yamlError  = regexp.MustCompile(`line (\d+): (.*)`)
 	plainField = regexp.MustCompile(`^([\w-]+:)[ \t]+([^\s|>#&].*)$`)
+	lineEnds   = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	globItem   = regexp.MustCompile(`^(\s*-)[ \t]+(\*.*)$`)
 )
 
 // parseDocument returns the front matter's keys and values, alternating, and
 // the text after it.
 func parseDocument(text string) (fields []*yaml.Node, body string, err error) {
-	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+	lines := strings.Split(lineEnds.Replace(text), "\n")
 	isFence := func(line string) bool { return strings.TrimRight(line, " \t") == "---" }
 	open := slices.IndexFunc(lines, func(line string) bool { return strings.TrimSpace(line) != "" })
 	if open < 0 || !isFence(lines[open]) {

@@ -50,7 +50,7 @@ func TestSkillReadsTheSameHoweverItWasSaved(t *testing.T) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
 	require.NoError(t, err)
 	for name, text := range map[string]string{
-		"clean": fullSkill, "BOM": "\ufeff" + fullSkill, "CRLF": crlf, "UTF-16": utf16,
+		"clean": fullSkill, "BOM": "\ufeff" + fullSkill, "CRLF": crlf, "CR": strings.ReplaceAll(fullSkill, "\n", "\r"), "UTF-16": utf16,
 		"blank lines first": "\n \n" + fullSkill, "spaces after fences": strings.Replace(fullSkill, "---\n", "--- \t\n", 2),
 	} {
 		got, err := agentdef.ParseSkill([]byte(text), "folder")
