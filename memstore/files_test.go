@@ -83,6 +83,16 @@ func TestEightProcessesLoseNoMemory(t *testing.T) {
 	assert.Len(t, recall(t, s, memstore.Query{Text: "note", Limit: 1000}), 400)
 }
 
+func TestNumbersInQuotesAreRead(t *testing.T) {
+	home := t.TempDir()
+	writeHome(t, home, `{"id":"a","content":"tea","score":"2.5","createdAt":"1700000000000","updatedAt":"NaN"}`)
+	m, err := openHome(t, home, nil).Get(t.Context(), "a")
+	require.NoError(t, err)
+	assert.InDelta(t, 2.5, m.Score, 0)
+	assert.EqualValues(t, 1700000000000, m.CreatedAt.UnixMilli())
+	assert.Zero(t, m.UpdatedAt)
+}
+
 func TestAnotherWritersChangesShowAtOnce(t *testing.T) {
 	home := t.TempDir()
 	writer, reader := openHome(t, home, nil), openHome(t, home, nil)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -72,9 +73,10 @@ func readTags(value []byte) (tags []string) {
 	return tags
 }
 
+// readNumber also reads a number that was typed in quotes.
 func readNumber(value []byte) float64 {
-	n, err := strconv.ParseFloat(string(value), 64)
-	if err != nil {
+	n, err := strconv.ParseFloat(strings.Trim(string(value), `"`), 64)
+	if err != nil || math.IsNaN(n) || math.IsInf(n, 0) {
 		return 0
 	}
 	return n
