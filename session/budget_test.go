@@ -14,6 +14,7 @@ import (
 	"github.com/sessioncore/sessioncore"
 	"github.com/sessioncore/sessioncore/approval"
 	"github.com/sessioncore/sessioncore/session"
+	"github.com/sessioncore/sessioncore/store"
 )
 
 func TestEachLimitStopsTheFamilyUntilItIsRaised(t *testing.T) {
@@ -102,6 +103,19 @@ func TestChildrenAndAncestors(t *testing.T) {
 		assert.Equal(t, "[{a strict ask}]", fmt.Sprint(ancestors))
 		assert.ErrorIs(t, errOf(r.Create(ctx, session.CreateOptions{ID: "a", ParentID: "leaf", AgentID: "coder"})), sessioncore.ErrInvalid)
 	})
+}
+
+func TestRemovedChildrenLeaveTheParentsRecord(t *testing.T) {
+	s := store.NewMemory()
+	r := newRig(t, s)
+	r.create("parent", "")
+	r.create("kept", "parent")
+	r.create("gone", "parent")
+	require.NoError(t, r.Remove(t.Context(), "gone"))
+	record, err := s.Get(t.Context(), "sessions", "parent")
+	require.NoError(t, err)
+	require.NotContains(t, string(record.Value), "gone")
+	require.Equal(t, []string{"kept"}, r.ids(r.Children(t.Context(), "parent")))
 }
 
 func TestNestingHasALimit(t *testing.T) {

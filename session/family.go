@@ -99,6 +99,25 @@ func (m *Manager) addChild(ctx context.Context, parentID, id string) error {
 	return err
 }
 
+// dropChild takes a removed child off its parent's list. addChild cannot: to it,
+// such a child looks like one that is just being made.
+func (m *Manager) dropChild(ctx context.Context, parentID, id string) {
+	if parentID == "" {
+		return
+	}
+	_, err := m.write(ctx, parentID, false, func(parent *Session) error {
+		i := slices.Index(parent.children, id)
+		if i < 0 {
+			return errUnchanged
+		}
+		parent.children = slices.Concat(parent.children[:i], parent.children[i+1:])
+		return nil
+	})
+	if err != nil && !errors.Is(err, sessioncore.ErrNotFound) {
+		m.logger.WarnContext(ctx, "a removed session is still noted in its parent", "session", id, "error", err)
+	}
+}
+
 func tooDeep(id string) error {
 	return fmt.Errorf("session %s: %w: more than %d ancestors", id, sessioncore.ErrLimit, MaxDepth)
 }

@@ -91,6 +91,7 @@ func (m *Manager) Remove(ctx context.Context, id string) error {
 		if !c.working() {
 			c.running = false
 		}
+		m.dropChild(ctx, e.ParentID, id)
 		e.ID = id
 		m.publish(EventRemoved, e.Session)
 		return nil
