@@ -45,7 +45,13 @@ func (h *History) refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	reset := func() { h.conversation, h.turns = conversation{}, nil }
+	loaded := h.follower.next > 0
+	reset := func() {
+		h.conversation, h.turns = conversation{}, nil
+		if loaded {
+			h.store.forgetHead(h.id)
+		}
+	}
 	return h.follower.catchUp(ctx, h.store.store, log, reset, h.add)
 }
 

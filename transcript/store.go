@@ -114,6 +114,10 @@ func (s *Store) Remove(ctx context.Context, id string) error {
 // maxHeads bounds the cache of heads. A miss costs the reading of one line.
 const maxHeads = 4096
 
+// headLife is how long an unused head is trusted. The store cannot refuse an
+// append to a transcript that was replaced by one of the same length.
+const headLife = time.Second
+
 // A head is where a transcript was last seen to end. The store refuses an
 // append at an outdated end, so the lock only saves retries.
 type head struct {
@@ -121,6 +125,7 @@ type head struct {
 	known bool
 	end   store.Position
 	hash  string
+	used  time.Time
 }
 
 func (s *Store) head(id string) *head {
@@ -135,6 +140,13 @@ func (s *Store) head(id string) *head {
 	return h
 }
 
+func (s *Store) forgetHead(id string) {
+	h := s.head(id)
+	h.Lock()
+	defer h.Unlock()
+	h.known = false
+}
+
 // write appends at the given end, or returns ErrConflict. With store.AtEnd it
 // tries until no other writer comes between its read and its append.
 func (s *Store) write(ctx context.Context, id string, at store.Position, events []Event) (store.Position, error) {
@@ -142,7 +154,8 @@ func (s *Store) write(ctx context.Context, id string, at store.Position, events 
 	h.Lock()
 	defer h.Unlock()
 	for {
-		if !h.known || at != store.AtEnd && at != h.end {
+		now := s.now()
+		if !h.known || at != store.AtEnd || now.Sub(h.used).Abs() > headLife {
 			if err := s.readHead(ctx, id, h); err != nil {
 				return 0, err
 			}
@@ -150,12 +163,12 @@ func (s *Store) write(ctx context.Context, id string, at store.Position, events 
 		if at != store.AtEnd && at != h.end {
 			return 0, fmt.Errorf("%w: it ends at %d, not %d", sessioncore.ErrConflict, h.end, at)
 		}
-		lines, hash, err := encodeAll(events, h.hash, s.now())
+		lines, hash, err := encodeAll(events, h.hash, now)
 		if err != nil {
 			return 0, err
 		}
 		end, err := s.store.Append(ctx, store.Transcripts, id, h.end, lines...)
-		h.known, h.end, h.hash = err == nil, end, hash
+		h.known, h.end, h.hash, h.used = err == nil, end, hash, now
 		if at != store.AtEnd || !errors.Is(err, sessioncore.ErrConflict) {
 			return end, err
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -53,7 +54,10 @@ func TestWritersShareOneChain(t *testing.T) {
 	require.Equal(t, verified, h.verify("s"))
 }
 
-func TestNothingRereadsALongTranscript(t *testing.T) {
+// The clock stands still, since an append after a pause reads one line.
+func TestNothingRereadsALongTranscript(t *testing.T) { synctest.Test(t, nothingRereads) }
+
+func nothingRereads(t *testing.T) {
 	h := newHome(t)
 	h.add("s", slices.Repeat([]transcript.Event{say("old")}, 500)...)
 	history, other := h.history("s"), h.reopen()
