@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -63,8 +64,8 @@ func ReadSkill(path string) (Skill, error) {
 }
 
 // ParseSkill reads the bytes of a SKILL.md file. A skill without a name takes
-// defaultName. Malformed front matter gives a [*SyntaxError], and more than
-// [MaxSkillSize] bytes give ErrLimit.
+// defaultName. Malformed front matter gives a [*SyntaxError], a legacy encoding
+// ErrInvalid, and more than [MaxSkillSize] bytes ErrLimit.
 func ParseSkill(data []byte, defaultName string) (Skill, error) {
 	if len(data) > MaxSkillSize {
 		return Skill{}, fmt.Errorf("%w: the file has more than %d bytes", sessioncore.ErrLimit, MaxSkillSize)
@@ -72,6 +73,9 @@ func ParseSkill(data []byte, defaultName string) (Skill, error) {
 	data, err := textfile.Decode(data)
 	if err != nil {
 		return Skill{}, fmt.Errorf("%w: %w", sessioncore.ErrInvalid, err)
+	}
+	if !utf8.Valid(data) || slices.Contains(data, 0) {
+		return Skill{}, fmt.Errorf("%w: it is not UTF-8, or UTF-16 with a byte order mark: save it as UTF-8", sessioncore.ErrInvalid)
 	}
 	fields, body, err := parseDocument(string(data))
 	if err != nil {

@@ -127,3 +127,11 @@ func FuzzParseSkill(f *testing.F) {
 		}
 	})
 }
+
+func TestSkillInAnotherEncodingIsRefused(t *testing.T) {
+	for _, saved := range []string{"---\nname: a\n---\ncaf\xe9", "-\x00-\x00-\x00\n\x00"} {
+		_, err := agentdef.ParseSkill([]byte(saved), "a")
+		require.ErrorIs(t, err, sessioncore.ErrInvalid)
+		require.ErrorContains(t, err, "save it as UTF-8")
+	}
+}
