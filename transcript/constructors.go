@@ -61,8 +61,14 @@ func NewEvent(t EventType, turnID string, data any) Event {
 	return e
 }
 
-// Start returns the first event of a transcript.
-func Start(h Header) Event { return newEvent(EventStart, h) }
+// Start returns the first event of a transcript. It cannot be stored if the
+// title fails [CheckTitle].
+func Start(h Header) Event {
+	if err := CheckTitle(h.Title); err != nil {
+		return Event{Type: EventStart, err: err}
+	}
+	return newEvent(EventStart, h)
+}
 
 // TurnStart returns the event that opens a turn. The user's message follows it.
 func TurnStart(turnID string) Event { return newEvent(EventTurnStart, inTurn{turnID}) }

@@ -80,7 +80,7 @@ func (s *Store) readSource(ctx context.Context, id string) (*forkSource, error) 
 // start returns the fork's first event: that of the source, with the latest
 // title and without its time.
 func (src *forkSource) start() Event {
-	e := Start(src.overview.Header)
+	e := newEvent(EventStart, src.overview.Header) // another program's title may be too long for Start
 	if i := slices.IndexFunc(src.events, func(e Event) bool { return e.Type == EventStart && startsWith(e.Data, '{') }); i >= 0 {
 		e.Data, e.err = jsonx.Overlay(src.events[i].Data, src.overview.Header)
 	}

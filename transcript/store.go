@@ -86,6 +86,9 @@ func (s *Store) Rename(ctx context.Context, id, title string) error {
 	if strings.TrimSpace(title) == "" {
 		return wrap(id, fmt.Errorf("%w: the title is empty", sessioncore.ErrInvalid))
 	}
+	if err := CheckTitle(title); err != nil {
+		return wrap(id, err)
+	}
 	for {
 		log, err := s.store.Stat(ctx, store.Transcripts, id)
 		if err == nil {
