@@ -61,6 +61,7 @@ func NewInbox(opts InboxOptions) *Inbox {
 
 // A Filter selects prompts. The zero value selects all.
 type Filter struct {
+	// SessionID keeps the prompts that have it as their SessionID or RootID.
 	SessionID string
 }
 
@@ -78,7 +79,7 @@ func (in *Inbox) List(ctx context.Context, f Filter) ([]Prompt, error) {
 		case errors.Is(err, sessioncore.ErrNotFound):
 		case err != nil:
 			return nil, err
-		case l.Approve == nil && (f.SessionID == "" || f.SessionID == l.Prompt.SessionID):
+		case l.Approve == nil && l.Prompt.within(f.SessionID):
 			prompts = append(prompts, l.Prompt)
 		}
 	}
@@ -90,8 +91,8 @@ type Answer struct {
 	// ID is the prompt's id.
 	ID      string `json:"id"`
 	Approve bool   `json:"approve"`
-	// SessionID and Digest, if set, must be the prompt's. Pass on those of the
-	// prompt that the person saw.
+	// SessionID and Digest, if set, must be the prompt's; its RootID serves too.
+	// Pass on those of the prompt that the person saw.
 	SessionID string `json:"session_id,omitempty"`
 	Digest    string `json:"digest,omitempty"`
 }
@@ -102,6 +103,9 @@ type Answer struct {
 // ErrConflict.
 func (in *Inbox) Answer(ctx context.Context, a Answer) error {
 	record, err := in.opts.Store.Get(ctx, pendingPrompts, a.ID)
+	if errors.Is(err, sessioncore.ErrNotFound) {
+		return fmt.Errorf("approval %s: %w: it is unknown, answered or withdrawn", a.ID, sessioncore.ErrNotFound)
+	}
 	if err != nil {
 		return fmt.Errorf("approval %s: %w", a.ID, err)
 	}
@@ -109,7 +113,7 @@ func (in *Inbox) Answer(ctx context.Context, a Answer) error {
 	switch {
 	case err != nil:
 		return err
-	case a.SessionID != "" && a.SessionID != l.Prompt.SessionID:
+	case !l.Prompt.within(a.SessionID):
 		return fmt.Errorf("approval %s: %w in session %s", a.ID, sessioncore.ErrNotFound, a.SessionID)
 	case a.Digest != "" && a.Digest != l.Prompt.Digest:
 		return fmt.Errorf("approval %s: %w: the answer is about other arguments", a.ID, sessioncore.ErrConflict)

@@ -28,8 +28,9 @@ type Request struct {
 	// Policy and Posture are the session's own. A stored setting beats them.
 	Policy  Policy
 	Posture Posture
-	// Ancestors are the sessions above a child session. The call must satisfy
-	// each of them too, so a child never has more authority than its parent.
+	// Ancestors are the sessions above a child session, its parent first. The
+	// call must satisfy each of them too, so a child never has more authority
+	// than its parent.
 	Ancestors []Ancestor
 
 	// PlanApproved marks a call that a person approved as a step of a plan.
@@ -55,14 +56,17 @@ type Ancestor struct {
 // A Prompt is a call as it is shown to whoever judges it.
 type Prompt struct {
 	// ID is new for every decision, even about the same call.
-	ID        string           `json:"id"`
-	SessionID string           `json:"session_id"`
-	TurnID    string           `json:"turn_id,omitempty"`
-	CallID    string           `json:"tool_use_id,omitempty"`
-	Tool      string           `json:"tool"`
-	Args      json.RawMessage  `json:"args,omitempty"`
-	Command   string           `json:"command"`
-	Risk      sessioncore.Risk `json:"risk"`
+	ID        string `json:"id"`
+	SessionID string `json:"session_id"`
+	// RootID is set for a child's call. It names the topmost session above it,
+	// which is the one that a person knows.
+	RootID  string           `json:"root_session_id,omitempty"`
+	TurnID  string           `json:"turn_id,omitempty"`
+	CallID  string           `json:"tool_use_id,omitempty"`
+	Tool    string           `json:"tool"`
+	Args    json.RawMessage  `json:"args,omitempty"`
+	Command string           `json:"command"`
+	Risk    sessioncore.Risk `json:"risk"`
 	// Reason tells why the call has its risk.
 	Reason string `json:"reason"`
 	// Digest identifies the tool, arguments and command. See [Answer].
@@ -72,11 +76,21 @@ type Prompt struct {
 }
 
 func (r Request) prompt() Prompt {
+	var root string
+	if n := len(r.Ancestors); n > 0 {
+		root = r.Ancestors[n-1].SessionID
+	}
 	return Prompt{
-		SessionID: r.SessionID, TurnID: r.TurnID, CallID: r.CallID,
+		SessionID: r.SessionID, RootID: root, TurnID: r.TurnID, CallID: r.CallID,
 		Tool: r.Tool, Args: r.Args, Command: r.Command,
 		Risk: r.Rating.Risk.OrHigh(), Reason: r.Rating.Reason,
 	}.sealed()
+}
+
+// within reports whether p comes from a session or from below it, if that is a
+// root. The empty id stands for any.
+func (p Prompt) within(sessionID string) bool {
+	return sessionID == "" || sessionID == p.SessionID || sessionID == p.RootID
 }
 
 // sealed returns p with an id and the digest of its call.

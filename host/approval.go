@@ -19,6 +19,9 @@ func (t *turn) approvalGate(ctx context.Context, p *passage) (waited bool, err e
 	}
 	_ = json.Unmarshal(p.call.Args, &shell) // only for show, and most tools have none
 	prompt := approval.Prompt{SessionID: t.s.id, TurnID: t.id, CallID: p.call.ID, Tool: p.call.Name, Command: shell.Command}
+	if n := len(p.ancestors); n > 0 {
+		prompt.RootID = p.ancestors[n-1].SessionID
+	}
 	var confirmer approval.Confirmer
 	if local := t.s.opts.Confirmer; local != nil {
 		confirmer = t.h.confirmer(local)
@@ -29,7 +32,7 @@ func (t *turn) approvalGate(ctx context.Context, p *passage) (waited bool, err e
 		PlanApproved: p.step.Verdict == planmode.VerdictApproved, Confirmer: confirmer,
 		OnAsk: func(ctx context.Context, asked approval.Prompt) error {
 			t.h.announce(t.outermost().session, "", ideindex.StatusWaitingApproval)
-			return t.keepApproval(ctx, p, approval.Event{Type: approval.EventRequested, Prompt: asked})
+			return t.keepApproval(ctx, approval.Event{Type: approval.EventRequested, Prompt: asked})
 		},
 	})
 	if result.Asked {
@@ -39,7 +42,7 @@ func (t *turn) approvalGate(ctx context.Context, p *passage) (waited bool, err e
 	if !plain {
 		prompt.ID, prompt.Risk, prompt.Reason = result.ID, result.Risk, p.rating.Reason
 		decided := approval.Event{Type: approval.EventDecided, Prompt: prompt, Result: result}
-		err = errors.Join(err, t.keepApproval(context.WithoutCancel(ctx), p, decided))
+		err = errors.Join(err, t.keepApproval(context.WithoutCancel(ctx), decided))
 	}
 	if err == nil && !result.Allowed() {
 		err = errors.New(result.Denial.Text())
@@ -49,10 +52,10 @@ func (t *turn) approvalGate(ctx context.Context, p *passage) (waited bool, err e
 
 // keepApproval stores an approval event and announces it. A child's is stored
 // with its root too, since that is the session which a person follows.
-func (t *turn) keepApproval(ctx context.Context, p *passage, e approval.Event) error {
+func (t *turn) keepApproval(ctx context.Context, e approval.Event) error {
 	err := t.history.Append(ctx, transcript.NewEvent(storedApproval, t.id, storedDecision{e}))
-	if n := len(p.ancestors); err == nil && n > 0 {
-		_, err = t.h.transcripts.Append(ctx, p.ancestors[n-1].SessionID, transcript.NewEvent(storedApproval, "", storedDecision{e}))
+	if root := e.Prompt.RootID; err == nil && root != "" {
+		_, err = t.h.transcripts.Append(ctx, root, transcript.NewEvent(storedApproval, "", storedDecision{e}))
 	}
 	if err == nil {
 		t.notify(Event{Type: EventApproval, Approval: &e})
