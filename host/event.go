@@ -36,19 +36,20 @@ const (
 // An Event is anything that happens in a turn. Readers share what its fields
 // point to, and must not change it.
 type Event struct {
-	Type              EventType
-	SessionID, TurnID string
-	Time              time.Time
+	Type      EventType `json:"type"`
+	SessionID string    `json:"sessionId"`
+	TurnID    string    `json:"turnId,omitempty"`
+	Time      time.Time `json:"time,omitzero"`
 	// Position is set by [Session.Follow] on a stored event: following from it
 	// continues after this event. It is zero on tokens, which are not stored, and
 	// on the first of two events that are stored as one.
-	Position store.Position
+	Position store.Position `json:"position,omitempty"`
 
-	Stream     stream.Event
-	Approval   *approval.Event
-	Usage      *llm.Usage
-	Compaction *Compaction
-	Plan       *planmode.Plan
+	Stream     stream.Event    `json:"stream,omitzero"`
+	Approval   *approval.Event `json:"approval,omitempty"`
+	Usage      *llm.Usage      `json:"usage,omitempty"`
+	Compaction *Compaction     `json:"compaction,omitempty"`
+	Plan       *planmode.Plan  `json:"plan,omitempty"`
 }
 
 // The types of transcript event that the host adds.
