@@ -13,4 +13,9 @@
 //
 // Two handles stand for two processes, and closing and reopening for a restart.
 // What a crash or a full disk does is left to the backend's own tests.
+//
+// To check a wrapper around [store.Memory], make both outside the [Opener] and
+// return the one pointer each time, since closing any wrapper closes the data.
+// A wrapper that embeds a [store.Store] hides its [store.Watcher]: pass Watch
+// on, or followers fall back on polling.
 package storetest

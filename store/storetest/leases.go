@@ -120,7 +120,7 @@ var leaseRules = []rule{
 	{"ALeaseOfAnotherStoreIsIgnored", func(c *check) {
 		c.append("logs", "a", `{}`)
 		for _, granter := range []store.Store{store.NewMemory(), c.other} {
-			if granter != c.s {
+			if !same(granter, c.s) {
 				l := c.acquire(granter, "a")
 				c.ok(l.Release(c.ctx))
 				c.ok(errors.Join(writeEachWay(store.WithLease(c.ctx, l), c.s, `{}`)...))
@@ -132,7 +132,7 @@ var leaseRules = []rule{
 		c.ok(c.s.Close())
 		c.equal("ended", ended(l), true)
 		c.ok(l.Release(c.ctx))
-		if c.s != c.other {
+		if !same(c.s, c.other) {
 			c.equal("the epoch rose", c.acquire(c.other, "a").Epoch() > l.Epoch(), true)
 		}
 	}},

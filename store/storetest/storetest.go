@@ -17,7 +17,7 @@ const patience = 30 * time.Second
 
 // An Opener opens a handle on one set of data. [Run] closes the handles. A
 // backend whose data lives in its handle, such as [store.Memory], returns the
-// same handle every time, and is spared the checks that need two.
+// same pointer every time, and is spared the checks that need two.
 type Opener func() (store.Store, error)
 
 // Run checks every rule of the contract, each in a subtest on empty data.
@@ -58,8 +58,12 @@ func (c *check) open() store.Store {
 	return s
 }
 
+// same reports whether a and b are one handle. Unlike ==, it does not panic on
+// a wrapper that is a struct value with a function or a map in it.
+func same(a, b store.Store) bool { return reflect.ValueOf(a).Comparable() && a == b }
+
 func (c *check) needTwoHandles() {
-	if c.s == c.other {
+	if same(c.s, c.other) {
 		c.Skip("the data lives in its one handle")
 	}
 }
