@@ -184,6 +184,8 @@ func TestToolsWorkOverBothTransports(t *testing.T) {
 func TestOversizedMessageFailsTheCall(t *testing.T) {
 	t.Parallel()
 	conn := connect(t, mcptools.Options{}, stdioServer(t, "server"))
+	const frame = 256 // more than the JSON around the text
+	assert.False(t, call(t, conn.Tools(), "repeat", fmt.Sprintf(`{"n":%d}`, mcptools.MaxMessageSize-frame)).IsError)
 	assert.True(t, call(t, conn.Tools(), "repeat", fmt.Sprintf(`{"n":%d}`, mcptools.MaxMessageSize+1<<16)).IsError)
 }
 

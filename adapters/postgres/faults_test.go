@@ -21,6 +21,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sessioncore/sessioncore"
+	"github.com/sessioncore/sessioncore/adapters/postgres"
 	"github.com/sessioncore/sessioncore/internal/pgtest"
 	"github.com/sessioncore/sessioncore/store"
 )
@@ -164,6 +165,23 @@ func TestALeaseIsRenewedUntilItsHostIsCutOff(t *testing.T) {
 		_, err := rival.Acquire(t.Context(), "a")
 		return err == nil
 	}, time.Minute, 20*time.Millisecond)
+}
+
+func TestACallGivesUpOnAnOutageThatOutlastsRetryFor(t *testing.T) {
+	r := newRelay(t, pgtest.URL(t))
+	s, err := postgres.Open(t.Context(), r.url, postgres.Options{RetryFor: 20 * time.Millisecond})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, s.Close()) })
+	require.NoError(t, increment(t.Context(), s))
+
+	r.down.Store(true)
+	ctx, cancel := context.WithTimeout(t.Context(), postgres.DefaultRetryFor-time.Second)
+	defer cancel()
+	_, err = s.Get(ctx, "things", "count")
+	require.Error(t, err)
+	require.NoError(t, ctx.Err(), "it gave up by itself")
+	r.down.Store(false)
+	requireCount(t, s, 1)
 }
 
 func TestACrashOfTheDatabaseUnderLoadLosesAndRepeatsNothing(t *testing.T) {

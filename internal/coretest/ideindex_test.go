@@ -3,6 +3,7 @@ package coretest_test
 import (
 	"encoding/json"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -78,4 +79,13 @@ func FuzzIndexSurvivesRewriting(f *testing.F) {
 		require.NoError(t, err)
 		require.Equal(t, string(written), string(rewritten))
 	})
+}
+
+func TestARecordKeepsItsFirstFolders(t *testing.T) {
+	folders := strings.Split("abcdefghi", "")
+	for over := range 2 {
+		var index ideindex.Index
+		index.Upsert(ideindex.Record{ID: "a", WorkspaceFolders: folders[:ideindex.MaxFolders+over]}, noon)
+		require.Equal(t, folders[:ideindex.MaxFolders], index.Sessions[0].WorkspaceFolders)
+	}
 }
