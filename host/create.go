@@ -41,6 +41,7 @@ type SessionOptions struct {
 
 func (o SessionOptions) check() error {
 	return errors.Join(
+		transcript.CheckTitle(o.Title),
 		checkSpelling(o.Policy, approval.ParsePolicy),
 		checkSpelling(o.Posture, approval.ParsePosture),
 		checkSpelling(o.Mode, approval.ParseMode))
@@ -84,7 +85,8 @@ func (h *Host) Session(ctx context.Context, id string) (*Session, error) {
 
 // OpenSession returns the session opts.ID, and makes it if there is none. Of an
 // existing session's options it applies the policy, posture and mode that are
-// set.
+// set. If AgentID is set and the session has another, it returns ErrExists and
+// changes nothing.
 func (h *Host) OpenSession(ctx context.Context, opts SessionOptions) (*Session, error) {
 	s, err := h.NewSession(ctx, opts)
 	if !errors.Is(err, sessioncore.ErrExists) {
@@ -93,6 +95,13 @@ func (h *Host) OpenSession(ctx context.Context, opts SessionOptions) (*Session, 
 	s = &Session{h: h, id: opts.ID}
 	if err := s.adopt(ctx, opts); err != nil {
 		return nil, err
+	}
+	record, _, err := s.record(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if opts.AgentID != "" && opts.AgentID != record.AgentID {
+		return nil, fmt.Errorf("session %s: %w for an agent other than %q", s.id, sessioncore.ErrExists, opts.AgentID)
 	}
 	if err := s.applyAuthority(ctx, opts); err != nil {
 		return nil, err

@@ -136,6 +136,7 @@ func (a *app) openAgent(ctx context.Context, f *agentFlags) (*host.Session, erro
 	if opts.Agent, err = agentdef.New(agentdef.Spec{Name: opts.AgentID, SystemPrompt: systemPrompt}); err != nil {
 		return nil, err
 	}
+	opts.AgentID = "" // a new session takes the agent's name, and an earlier one keeps its own
 	return h.OpenSession(ctx, opts)
 }
 
