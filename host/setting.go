@@ -68,7 +68,8 @@ func (s *Session) SetMode(ctx context.Context, mode approval.Mode) error {
 }
 
 // SetBudget replaces the budget. After raising one that stopped a turn, go on
-// with [Session.Continue].
+// with [Session.Continue]. A message that was sent when the budget was used up
+// already is not kept: send it again.
 func (s *Session) SetBudget(ctx context.Context, budget session.Budget) error {
 	return s.update(ctx, func(record *session.Session) { record.Budget = budget })
 }

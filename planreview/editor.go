@@ -83,7 +83,8 @@ func (e *Editor) Discard() Effect {
 func (e *Editor) Closed() { e.shown, e.edited = nil, false }
 
 // Reviewed remembers a review that was sent. An approval or a rejection ends
-// the syncing of the revision shown.
+// the syncing of the revision shown. After a request for changes the document
+// still holds the edits, so the next version waits for [Editor.Discard].
 func (e *Editor) Reviewed(r Review) {
 	e.reviews = append(e.reviews[max(0, len(e.reviews)+1-MaxReviews):], r)
 	if r.Action == ActionApprove || r.Action == ActionReject {
