@@ -32,6 +32,9 @@ type Delegation struct {
 // session's budget and is interrupted with it. Beyond the limits of
 // [DelegationConfig], Delegate returns ErrLimit. Calls may run concurrently.
 func (s *Session) Delegate(ctx context.Context, task string, opts SessionOptions) (Delegation, error) {
+	if err := s.checkMessage(task); err != nil {
+		return Delegation{}, err
+	}
 	child, err := s.startChild(ctx, opts)
 	if err != nil {
 		return Delegation{}, err

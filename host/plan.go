@@ -113,6 +113,9 @@ func (s *Session) RunPlan(ctx context.Context) iter.Seq2[stream.Event, error] {
 }
 
 func (s *Session) planTurn(ctx context.Context, text string, prepare func(context.Context, *turn) (planmode.Plan, error)) iter.Seq2[stream.Event, error] {
+	if err := s.checkMessage(text); err != nil {
+		return stream.Normalize(ctx, err)
+	}
 	return s.run(ctx, func(ctx context.Context, t *turn) error {
 		if err := t.needModel(); err != nil {
 			return err

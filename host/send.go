@@ -37,13 +37,17 @@ func (s *Session) With(opts TurnOptions) *Session {
 // of the turn's steps. By then the session is idle again.
 //
 // A turn that fails yields an error before the end: ErrBusy if another is
-// running, ErrModel, ErrInterrupted, ErrBudget, or ErrLimit after
-// [Config.MaxSteps]. What it did until then is kept, and the session can go on.
+// running, ErrModel, ErrInterrupted, ErrBudget, or ErrLimit beyond
+// [Config.MaxSteps], [MaxMessageSize] or [MaxCalls]. What it did until then is
+// kept, and the session can go on.
 // Leaving the loop or ending ctx interrupts the turn. The turn waits for the
 // loop's body, so what that prints comes before the next question to a person.
 func (s *Session) Send(ctx context.Context, text string) iter.Seq2[stream.Event, error] {
 	if strings.TrimSpace(text) == "" {
 		return stream.Normalize(ctx, fmt.Errorf("session %s: %w: the message is empty", s.id, sessioncore.ErrInvalid))
+	}
+	if err := s.checkMessage(text); err != nil {
+		return stream.Normalize(ctx, err)
 	}
 	return s.run(ctx, func(ctx context.Context, t *turn) error { return t.converse(ctx, text) })
 }

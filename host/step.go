@@ -69,7 +69,7 @@ func (t *turn) ask(ctx context.Context) ([]llm.ToolCall, error) {
 	}
 	// Normalize, because the model may be a caller's own.
 	response, err := stream.Collect(func(yield func(stream.Event, error) bool) {
-		for ev, err := range stream.Normalize(ctx, t.model.Stream(ctx, req)) {
+		for ev, err := range stream.Normalize(ctx, bounded(t.model.Stream(ctx, req))) {
 			if ev.Type == stream.EventToken {
 				t.emit(ev)
 			}
@@ -95,9 +95,12 @@ func (t *turn) ask(ctx context.Context) ([]llm.ToolCall, error) {
 	return calls, nil
 }
 
-// checkCalls refuses an answer with an unfinished call, and gives each call an
-// id that no other of the turn has.
+// checkCalls refuses an answer with too many calls or an unfinished one, and
+// gives each call an id that no other of the turn has.
 func (t *turn) checkCalls(m llm.Message) error {
+	if n := len(m.Calls()); n > MaxCalls {
+		return fmt.Errorf("%w: an answer with %d tool calls, at most %d", sessioncore.ErrLimit, n, MaxCalls)
+	}
 	for i, part := range m.Parts {
 		if part.Call == nil {
 			continue

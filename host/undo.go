@@ -69,6 +69,9 @@ type RetryOptions struct {
 // Retry is [Session.Undo] followed by [Session.Send] on the branch. The turn
 // runs when its sequence is ranged over.
 func (s *Session) Retry(ctx context.Context, opts RetryOptions) (Branch, iter.Seq2[stream.Event, error], error) {
+	if err := s.checkMessage(opts.Prompt); err != nil {
+		return Branch{}, nil, err
+	}
 	branch, err := s.Undo(ctx, UndoOptions{Depth: opts.Depth, TurnID: opts.TurnID})
 	if err != nil {
 		return Branch{}, nil, err
@@ -204,7 +207,7 @@ func (s *Session) branch(ctx context.Context, kept []transcript.Turn) (*Session,
 		through = kept[len(kept)-1].ID
 	}
 	made, err := s.h.create(ctx, SessionOptions{
-		Title: info.Title, Agent: info.Agent, AgentID: info.AgentID, Policy: info.Policy, Posture: info.Posture,
+		Title: clip(info.Title, transcript.MaxTitleSize), Agent: info.Agent, AgentID: info.AgentID, Policy: info.Policy, Posture: info.Posture,
 		Mode: record.Mode, Budget: info.Budget, Metadata: record.Metadata,
 	}, origin{planning: plan.Active(), start: func(ctx context.Context, id string) error {
 		if err := s.h.custom.Copy(ctx, s.id, id); err != nil {
