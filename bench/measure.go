@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"math"
 	"runtime"
 	"slices"
 	"time"
@@ -10,8 +11,8 @@ import (
 const (
 	// growthFactor is how many times larger the second measurement of ours is.
 	growthFactor = 10
-	// growthSamples is low because one round at that size can take seconds.
-	growthSamples = 3
+	// growthTime ends the sampling at that size, where a round can take seconds.
+	growthTime = 3 * time.Second
 )
 
 // A result holds the medians of a row, per operation.
@@ -24,13 +25,16 @@ type result struct {
 
 func (p plan) measure(ctx context.Context, r row) (result, error) {
 	r.size = r.sizeAt(p.scale)
-	medians, err := p.medians(ctx, r.sides(), r.size, p.count)
+	if r.unit != unitSeconds && r.unit != unitRate {
+		p.count, p.sampleTime = 1, 0 // sizes and counts do not depend on the load
+	}
+	medians, err := p.medians(ctx, r.sides(), r.size, math.MaxInt64)
 	if err != nil {
 		return result{}, err
 	}
 	res := result{row: r, ours: medians[0], peers: medians[1:]}
 	if p.growth && r.size > 0 {
-		if medians, err = p.medians(ctx, r.sides()[:1], r.size*growthFactor, min(p.count, growthSamples)); err != nil {
+		if medians, err = p.medians(ctx, r.sides()[:1], r.size*growthFactor, growthTime); err != nil {
 			return result{}, err
 		}
 		res.grown = medians[0]
@@ -40,14 +44,14 @@ func (p plan) measure(ctx context.Context, r row) (result, error) {
 
 // medians samples the sides in turn, so that a change in the machine's load
 // falls on all of them.
-func (p plan) medians(ctx context.Context, sides []peer, size, count int) (medians []float64, err error) {
+func (p plan) medians(ctx context.Context, sides []peer, size int, budget time.Duration) (medians []float64, err error) {
 	err = inLab(ctx, func(l *lab) {
 		var rounds []round
 		for _, s := range sides {
 			rounds = append(rounds, s.side(l, size))
 		}
 		samples := make([][]float64, len(sides))
-		for range count {
+		for n, start := 0, time.Now(); n < p.count && time.Since(start) < budget; n++ {
 			for i, round := range rounds {
 				check(ctx.Err())
 				samples[i] = append(samples[i], p.sample(round))

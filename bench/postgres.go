@@ -21,6 +21,8 @@ const (
 	serverVariable = "SESSIONCORE_TEST_POSTGRES"
 	// schemaVariable makes this program a host process on that schema.
 	schemaVariable = "SESSIONCORE_BENCH_HOST_SCHEMA"
+	// warmUpSessions are enough to open a host's connections.
+	warmUpSessions = 8
 )
 
 var errNoPostgres = errors.New("needs PostgreSQL: run under scripts/with-postgres")
@@ -57,7 +59,7 @@ func turnsOnPostgres(hosts int) side {
 		for i := range processes {
 			processes[i] = startHost(l, schema)
 		}
-		round := func() reading {
+		run := func(size int) reading {
 			var sessions []*host.Session
 			orders := make([]string, hosts)
 			for i := range hosts * size {
@@ -77,8 +79,8 @@ func turnsOnPostgres(hosts int) side {
 			}
 			return r
 		}
-		round() // opens the connections
-		return round
+		run(min(size, warmUpSessions))
+		return func() reading { return run(size) }
 	}
 }
 
