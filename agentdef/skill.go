@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -70,12 +69,9 @@ func ParseSkill(data []byte, defaultName string) (Skill, error) {
 	if len(data) > MaxSkillSize {
 		return Skill{}, fmt.Errorf("%w: the file has more than %d bytes", sessioncore.ErrLimit, MaxSkillSize)
 	}
-	data, err := textfile.Decode(data)
+	data, err := textfile.DecodeStrict(data)
 	if err != nil {
 		return Skill{}, fmt.Errorf("%w: %w", sessioncore.ErrInvalid, err)
-	}
-	if !utf8.Valid(data) || slices.Contains(data, 0) {
-		return Skill{}, fmt.Errorf("%w: it is not UTF-8, or UTF-16 with a byte order mark: save it as UTF-8", sessioncore.ErrInvalid)
 	}
 	fields, body, err := parseDocument(string(data))
 	if err != nil {

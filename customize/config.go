@@ -51,7 +51,7 @@ func (s *scan) config(name string) *config {
 	c := &config{scan: s, name: name}
 	raw, _ := s.read(name, MaxConfigSize)
 	var err error
-	if c.data, err = textfile.Decode(raw); err != nil {
+	if c.data, err = textfile.DecodeStrict(raw); err != nil {
 		s.report(name, 0, err)
 	} else if len(bytes.TrimSpace(c.data)) > 0 {
 		c.decode("the file", bytes.TrimSpace(c.data), &c.top)

@@ -195,7 +195,7 @@ func (s *scan) instructions(name string) {
 	if !ok {
 		return
 	}
-	data, err := textfile.Decode(data)
+	data, err := textfile.DecodeStrict(data)
 	if err != nil {
 		s.report(name, 0, err)
 		return

@@ -114,6 +114,16 @@ func TestBadFilesAreReportedAndHideNothing(t *testing.T) {
 	}
 }
 
+func TestAFileInALegacyEncodingIsReported(t *testing.T) {
+	root := files{"CLAUDE.md": "Caf\xe9", ".mcp.json": "{\"a\":{\"command\":\"/opt/caf\xe9/server\"}}"}.dir(t)
+	v := discover(t, customize.Options{Roots: []string{root}})
+	assert.Empty(t, v.Items)
+	require.Len(t, v.Problems, 2)
+	for _, problem := range v.Problems {
+		assert.Contains(t, problem.Message, "save it as UTF-8")
+	}
+}
+
 func TestFirstNameWinsAndSkillsListHasItsShape(t *testing.T) {
 	first := files{".claude/skills/a/SKILL.md": "---\ndescription: first\n---", ".agents/skills/a/SKILL.md": ""}.dir(t)
 	second := files{".claude/skills/a/SKILL.md": ""}.dir(t)

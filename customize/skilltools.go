@@ -7,7 +7,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/sessioncore/sessioncore"
 	"github.com/sessioncore/sessioncore/internal/textfile"
@@ -53,10 +52,7 @@ func readSkillFile(skill Item, name string) (string, error) {
 	defer func() { _ = root.Close() }()
 	data, err := readFile(root.FS(), path.Clean(filepath.ToSlash(name)), MaxFileSize)
 	if err == nil {
-		data, err = textfile.Decode(data)
-	}
-	if err == nil && !utf8.Valid(data) {
-		err = fmt.Errorf("%w: it is not text", sessioncore.ErrInvalid)
+		data, err = textfile.DecodeStrict(data)
 	}
 	if err != nil {
 		return "", fmt.Errorf("file %q in the folder of skill %q: %w", name, skill.Name, err)

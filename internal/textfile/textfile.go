@@ -2,7 +2,10 @@
 package textfile
 
 import (
+	"errors"
 	"io"
+	"slices"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -13,6 +16,16 @@ import (
 func Decode(raw []byte) ([]byte, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	return text, err
+}
+
+// DecodeStrict is [Decode] for text that must not be garbled: it refuses any
+// other encoding.
+func DecodeStrict(raw []byte) ([]byte, error) {
+	text, err := Decode(raw)
+	if err != nil || !utf8.Valid(text) || slices.Contains(text, 0) {
+		return nil, errors.New("it is not UTF-8, or UTF-16 with a byte order mark: save it as UTF-8")
+	}
+	return text, nil
 }
 
 // NewReader is [Decode] for a stream.
