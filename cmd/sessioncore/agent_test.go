@@ -63,6 +63,8 @@ func TestMemoriesAreRecalledUnlessTurnedOff(t *testing.T) {
 	assert.NotContains(t, request(), "quince")
 	assert.NotContains(t, request("--agent-id", "cook", "--no-recall-memory"), "quince")
 	assert.NotContains(t, request("--agent-id", "cook", "--recall-limit", "0"), "quince")
+	request("--agent-id", "cook", "--session", "dinner")
+	assert.Contains(t, request("--session", "dinner"), "quince", "a session that is resumed keeps its agent")
 }
 
 func TestAWorkspaceThatCannotBeSnapshottedStillRuns(t *testing.T) {
