@@ -8,8 +8,6 @@ import (
 	"net/http"
 	"regexp"
 
-	sdk "github.com/anthropics/anthropic-sdk-go/v2"
-	"github.com/anthropics/anthropic-sdk-go/v2/option"
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
 
 	"github.com/sessioncore/sessioncore/adapters/internal/modelcall"
@@ -27,6 +25,9 @@ const DefaultMaxTokens = 16384
 const MaxLineSize = modelcall.MaxLineSize
 
 const provider = "anthropic"
+
+// apiVersion is the version of the API whose formats this package knows.
+const apiVersion = "2026-10-21"
 
 // Options configure a [Model].
 type Options struct {
@@ -52,33 +53,22 @@ type Options struct {
 // A Model calls the Messages API. It is safe for concurrent use.
 type Model struct {
 	endpoint  modelcall.Endpoint
-	client    sdk.Client
 	maxTokens int
 	extra     map[string]any
 }
 
 // New returns a model.
 func New(opts Options) *Model {
-	baseURL := cmp.Or(opts.BaseURL, DefaultBaseURL)
-	// sdk.NewClient would link in every service of the API, and read the
-	// environment. So does the SDK's tracing.
-	client := sdk.Client{Options: []option.RequestOption{
-		option.WithoutOpenTelemetry(),
-		option.WithBaseURL(baseURL),
-		option.WithHTTPClient(modelcall.Client(opts.HTTPClient)),
-		option.WithMaxRetries(modelcall.Retries(opts.MaxRetries)),
-	}}
-	if opts.APIKey != "" {
-		client.Options = append(client.Options, option.WithAPIKey(opts.APIKey))
-	}
 	return &Model{
 		endpoint: modelcall.Endpoint{
 			ModelInfo: stream.ModelInfo{Provider: provider, Name: opts.Model},
-			BaseURL:   baseURL,
+			BaseURL:   cmp.Or(opts.BaseURL, DefaultBaseURL),
 			APIKey:    opts.APIKey,
+			Header:    http.Header{"Anthropic-Version": {apiVersion}},
+			Client:    opts.HTTPClient,
+			Retries:   modelcall.Retries(opts.MaxRetries),
 			AcceptsID: regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`).MatchString,
 		},
-		client:    client,
 		maxTokens: cmp.Or(opts.MaxTokens, DefaultMaxTokens),
 		extra:     maps.Clone(opts.Extra),
 	}
@@ -92,14 +82,12 @@ func (m *Model) Stream(ctx context.Context, req llm.Request) iter.Seq2[stream.Ev
 	return m.endpoint.Stream(ctx, req, m.exchange)
 }
 
-// exchange leaves the SDK's message types aside, so that blocks of any type
-// pass through as they are.
 func (m *Model) exchange(ctx context.Context, req llm.Request, answer *modelcall.Answer) error {
 	body, err := modelcall.Body(m.request(req), m.extra)
 	if err != nil {
 		return err
 	}
-	var res *http.Response
-	err = m.client.Post(ctx, "v1/messages", body, &res)
-	return modelcall.Read(res, err, func() error { return read(ssestream.NewDecoder(res), answer) })
+	return m.endpoint.Post(ctx, "v1/messages", body, func(res *http.Response) error {
+		return read(ssestream.NewDecoder(res), answer)
+	})
 }

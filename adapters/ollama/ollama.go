@@ -1,12 +1,10 @@
 package ollama
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"iter"
 	"net/http"
-	"strings"
 
 	"github.com/sessioncore/sessioncore/adapters/internal/modelcall"
 	"github.com/sessioncore/sessioncore/internal/jsonx"
@@ -42,7 +40,6 @@ type Options struct {
 // use.
 type Model struct {
 	endpoint modelcall.Endpoint
-	client   *http.Client
 	think    *bool
 	tuning   tuning
 }
@@ -54,8 +51,8 @@ func New(opts Options) *Model {
 			ModelInfo: stream.ModelInfo{Provider: "ollama", Name: opts.Model},
 			BaseURL:   cmp.Or(opts.BaseURL, DefaultBaseURL),
 			APIKey:    opts.APIKey,
+			Client:    opts.HTTPClient,
 		},
-		client: modelcall.Client(opts.HTTPClient),
 		think:  opts.Think,
 		tuning: tuning{ContextSize: opts.ContextSize, Temperature: opts.Temperature},
 	}
@@ -74,14 +71,5 @@ func (m *Model) exchange(ctx context.Context, req llm.Request, answer *modelcall
 	if err != nil {
 		return err
 	}
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(m.endpoint.BaseURL, "/")+"/api/chat", bytes.NewReader(body))
-	if err != nil {
-		return err
-	}
-	post.Header.Set("Content-Type", "application/json")
-	if key := m.endpoint.APIKey; key != "" {
-		post.Header.Set("Authorization", "Bearer "+key)
-	}
-	res, err := m.client.Do(post)
-	return modelcall.Read(res, err, func() error { return read(res.Body, answer) })
+	return m.endpoint.Post(ctx, "api/chat", body, func(res *http.Response) error { return read(res.Body, answer) })
 }

@@ -1,6 +1,6 @@
 // Package openai is a [stream.Model] for OpenAI's Chat Completions API and the
 // servers that are compatible with it.
 //
-// It sends through OpenAI's SDK, which retries, but takes nothing from the
-// environment: the key in [Options] goes to the base URL there and nowhere else.
+// It takes nothing from the environment: the key in [Options] goes to the base
+// URL there and nowhere else.
 package openai

@@ -7,8 +7,6 @@ import (
 	"maps"
 	"net/http"
 
-	sdk "github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/packages/ssestream"
 
 	"github.com/sessioncore/sessioncore/adapters/internal/modelcall"
@@ -50,28 +48,21 @@ type Options struct {
 // A Model calls a Chat Completions server. It is safe for concurrent use.
 type Model struct {
 	endpoint        modelcall.Endpoint
-	client          sdk.Client
 	legacyMaxTokens bool
 	extra           map[string]any
 }
 
 // New returns a model.
 func New(opts Options) *Model {
-	baseURL := cmp.Or(opts.BaseURL, DefaultBaseURL)
 	return &Model{
 		endpoint: modelcall.Endpoint{
 			ModelInfo: stream.ModelInfo{Provider: "openai", Name: opts.Model},
-			BaseURL:   baseURL,
+			BaseURL:   cmp.Or(opts.BaseURL, DefaultBaseURL),
 			APIKey:    opts.APIKey,
+			Client:    opts.HTTPClient,
+			Retries:   modelcall.Retries(opts.MaxRetries),
 			AcceptsID: func(id string) bool { return len(id) <= maxIDSize },
 		},
-		// sdk.NewClient would add keys and headers from the environment.
-		client: sdk.Client{Options: []option.RequestOption{
-			option.WithBaseURL(baseURL),
-			option.WithAPIKey(opts.APIKey),
-			option.WithHTTPClient(modelcall.Client(opts.HTTPClient)),
-			option.WithMaxRetries(modelcall.Retries(opts.MaxRetries)),
-		}},
 		legacyMaxTokens: opts.LegacyMaxTokens,
 		extra:           maps.Clone(opts.Extra),
 	}
@@ -85,14 +76,12 @@ func (m *Model) Stream(ctx context.Context, req llm.Request) iter.Seq2[stream.Ev
 	return m.endpoint.Stream(ctx, req, m.exchange)
 }
 
-// exchange leaves the SDK's typed stream aside, because that cannot tell a
-// stream that ended properly from one that just ended.
 func (m *Model) exchange(ctx context.Context, req llm.Request, answer *modelcall.Answer) error {
 	body, err := modelcall.Body(m.request(req), m.extra)
 	if err != nil {
 		return err
 	}
-	var res *http.Response
-	err = m.client.Post(ctx, "chat/completions", body, &res)
-	return modelcall.Read(res, err, func() error { return read(ssestream.NewDecoder(res), answer) })
+	return m.endpoint.Post(ctx, "chat/completions", body, func(res *http.Response) error {
+		return read(ssestream.NewDecoder(res), answer)
+	})
 }

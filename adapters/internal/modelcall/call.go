@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"net/http"
 	"net/url"
 	"strings"
 
@@ -24,6 +25,12 @@ type Endpoint struct {
 	stream.ModelInfo
 	BaseURL string
 	APIKey  string
+	// Header is added to every request.
+	Header http.Header
+	// Client may be nil.
+	Client *http.Client
+	// Retries is how often a request is repeated after a passing failure.
+	Retries uint
 	// AcceptsID reports whether the provider takes a tool call's id as it is.
 	AcceptsID func(id string) bool
 }

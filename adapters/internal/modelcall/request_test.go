@@ -1,7 +1,6 @@
 package modelcall_test
 
 import (
-	"net/http"
 	"regexp"
 	"strings"
 	"testing"
@@ -174,19 +173,4 @@ func TestOptionsApplyAndTheEnvironmentDoesNot(t *testing.T) {
 		}
 	})
 	require.Empty(t, elsewhere.Requests())
-}
-
-func TestTheSDKsRetriesAreTheOnlyOnes(t *testing.T) {
-	busy := providertest.Response{Status: 429, Header: http.Header{"Retry-After-Ms": {"1"}}, Body: []byte(`{"error":{"message":"slow down"}}`)}
-	for _, newModel := range []func(url string) stream.Model{
-		func(url string) stream.Model { return openai.New(openai.Options{BaseURL: url, Model: "m"}) },
-		func(url string) stream.Model { return anthropic.New(anthropic.Options{BaseURL: url, Model: "m"}) },
-	} {
-		server := providertest.NewFunc(t, func(int, providertest.Request) providertest.Response { return busy })
-		_, err := stream.Collect(newModel(server.URL).Stream(t.Context(), hello()))
-		require.ErrorContains(t, err, "429 Too Many Requests: slow down")
-		got := server.Requests()
-		require.Len(t, got, 3)
-		require.Equal(t, got[0].Body, got[2].Body)
-	}
 }

@@ -8,8 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"strings"
 
 	"github.com/sessioncore/sessioncore"
 	"github.com/sessioncore/sessioncore/internal/jsonx"
@@ -19,20 +17,6 @@ import (
 // MaxLineSize is the most bytes in a line of a response, with its line ending.
 // It is the limit of both SDKs' decoders.
 const MaxLineSize = 32 << 20
-
-// DefaultRetries is the SDKs' own number of retries.
-const DefaultRetries = 2
-
-// Client returns a copy of c, or of the default client, that follows no
-// redirect: one would carry the key and the conversation to another URL.
-func Client(c *http.Client) *http.Client {
-	client := *cmp.Or(c, &http.Client{})
-	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &client
-}
-
-// Retries reads an option in which zero is the default and less is none.
-func Retries(option int) int { return max(cmp.Or(option, DefaultRetries), 0) }
 
 // Body encodes a request, with the members of extra that it does not set.
 func Body(request any, extra map[string]any) ([]byte, error) {
@@ -65,27 +49,6 @@ func FunctionTools(specs []llm.ToolSpec) []FunctionTool {
 		tools[i] = FunctionTool{"function", function{s.Name, s.Description, s.Schema()}}
 	}
 	return tools
-}
-
-// Read hands a successful response to read, turns any other into an error, and
-// closes it. res and err are the outcome of the request: the SDKs give both for
-// a refusal, and their errors can lack the server's message.
-func Read(res *http.Response, err error, read func() error) error {
-	if res == nil {
-		return err
-	}
-	body := res.Body
-	defer func() { _ = body.Close() }()
-	if res.StatusCode >= http.StatusMultipleChoices {
-		text, _ := io.ReadAll(io.LimitReader(body, 64<<10)) // the status is worth reporting alone
-		return fmt.Errorf("status %s: %s", res.Status, cmp.Or(serverMessage(text), "no message"))
-	}
-	if err != nil {
-		return err
-	}
-	// The SDKs drop a last event that no blank line follows.
-	res.Body = io.NopCloser(io.MultiReader(body, strings.NewReader("\n\n")))
-	return read()
 }
 
 // serverMessage finds the message in any of the usual shapes of an error.
