@@ -41,11 +41,11 @@ func (e Endpoint) Post(ctx context.Context, path string, body []byte, read func(
 	if err != nil {
 		return err
 	}
-	content := res.Body
-	defer func() { _ = content.Close() }()
+	defer func() { _ = res.Body.Close() }()
 	// The SDKs' decoders drop a last event that no blank line follows.
-	res.Body = io.NopCloser(io.MultiReader(content, strings.NewReader("\n\n")))
-	return read(res)
+	padded := *res
+	padded.Body = io.NopCloser(io.MultiReader(res.Body, strings.NewReader("\n\n")))
+	return read(&padded)
 }
 
 func (e Endpoint) post(ctx context.Context, target string, body []byte) (*http.Response, error) {
