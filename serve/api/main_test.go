@@ -31,8 +31,8 @@ const (
 	token = "a-token-for-tests"
 	// patience only bounds a test that is failing.
 	patience = time.Minute
-	// floodTokens are 256 KiB each.
-	floodTokens = 32
+	// floodTokens are 256 KiB each, and stay under the limit of an answer.
+	floodTokens = 31
 )
 
 // obey is a model that does what the last message says.
