@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -19,7 +20,7 @@ const lockRetry = time.Millisecond
 
 // lock keeps other writers, in any process, away from a topic.
 func (f *Files) lock(ctx context.Context, topic store.Topic) (unlock func(), err error) {
-	lock := flock.New(f.home.lock(topic))
+	lock := flock.New(f.home.lock(topic), flock.SetFlag(os.O_CREATE|os.O_RDONLY|quickOpen))
 	err = f.retry(ctx, func() (bool, error) { return f.tryLock(lock) })
 	if err != nil {
 		return nil, err

@@ -40,7 +40,7 @@ func readRange(file *os.File, from, to int64) ([]byte, error) {
 }
 
 func openLogFile(path string, flag int) (*logFile, error) {
-	file, err := os.OpenFile(path, flag, 0o600)
+	file, err := os.OpenFile(path, flag|quickOpen, 0o600)
 	if err != nil {
 		return nil, err
 	}

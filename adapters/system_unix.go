@@ -9,6 +9,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// quickOpen means nothing to a regular file, but spares os.OpenFile the four
+// system calls with which it would set that flag and clear it again.
+const quickOpen = unix.O_NONBLOCK
+
 func fingerprintOf(path string) (fingerprint, error) {
 	var st unix.Stat_t
 	err := unix.Stat(path, &st)

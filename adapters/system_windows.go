@@ -10,6 +10,9 @@ import (
 	"golang.org/x/sys/windows"
 )
 
+// quickOpen has no use here.
+const quickOpen = 0
+
 func fingerprintOf(path string) (fingerprint, error) {
 	info, err := os.Stat(path)
 	if err != nil {

@@ -21,6 +21,8 @@ type node struct {
 	queue *queue // the one that holds the node, if any
 	key   int64  // its order there
 	index int
+
+	room [3]HistoryEntry // for the usual history: created, claimed, completed
 }
 
 func (n *node) before(m *node) bool { return n.key < m.key || n.key == m.key && n.seq < m.seq }
@@ -94,6 +96,7 @@ func (b *board) settled() bool { return len(b.open)+len(b.reserved)+len(b.claime
 func (b *board) add(id string) *node {
 	b.seq++
 	n := &node{seq: b.seq}
+	n.History = n.room[:0]
 	b.nodes[id] = n
 	return n
 }
@@ -107,12 +110,9 @@ func (b *board) put(n *node, t *Task, token int64, entries ...HistoryEntry) {
 	}
 	completes := t.Status == StatusCompleted && n.Status != StatusCompleted
 	history := n.History
-	if history == nil {
-		history = make([]HistoryEntry, 0, 3) // created, claimed, completed
-	}
-	history = append(history, entries...)
 	n.Task, n.token = *t, token
 	n.History = history
+	n.History = append(n.History, entries...)
 	b.enqueue(n)
 	if completes {
 		for d := range n.dependents {

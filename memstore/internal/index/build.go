@@ -13,7 +13,7 @@ func Build[V any](values []V, document func(V) Document) (*Index[V], []ID) {
 		corpus: corpus{
 			links:      make([]link, 1, slots),
 			docs:       make([]doc, 1, slots),
-			vocabulary: newVocabulary(),
+			vocabulary: newVocabulary(len(values)),
 			threads:    map[Thread]*ID{},
 		},
 	}

@@ -27,8 +27,11 @@ type vocabulary struct {
 	buffer []termID
 }
 
-func newVocabulary() *vocabulary {
-	return &vocabulary{terms: map[string]termID{}, short: map[uint64]token{}, long: map[string]token{}}
+// newVocabulary makes room for the words that so many documents are likely to
+// have, which grow far slower than they do.
+func newVocabulary(documents int) *vocabulary {
+	room := min(4*documents, 1<<14)
+	return &vocabulary{terms: make(map[string]termID, room), short: make(map[uint64]token, room), long: map[string]token{}}
 }
 
 // pack returns a short word as a number. No word holds a zero byte.
