@@ -1,0 +1,51 @@
+package repotest_test
+
+import (
+	"go/ast"
+	"go/doc"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestEveryPackageHasADocCommentAndARunnableExample(t *testing.T) {
+	tests := parseFiles(t, func(name string) bool { return strings.HasSuffix(name, "_test.go") })
+	for dir, files := range sources(t) {
+		assert.True(t, slices.ContainsFunc(files, func(f *ast.File) bool { return f.Doc != nil }), "%s has no doc comment", dir)
+		if isPublic(dir) {
+			runs := slices.ContainsFunc(doc.Examples(tests[dir]...), func(e *doc.Example) bool { return e.Output != "" })
+			assert.True(t, runs, "%s has no example with checked output", dir)
+		}
+	}
+}
+
+func TestTheDocsLinkToWhatExistsAndTheReadmeToEveryPage(t *testing.T) {
+	pages, err := filepath.Glob(root + "/docs/*.md")
+	require.NoError(t, err)
+	readme := read(t, root+"/README.md")
+	for _, page := range pages {
+		assert.Contains(t, readme, "(docs/"+filepath.Base(page)+")")
+	}
+	link := regexp.MustCompile(`\]\(([\w./-]+)(#[\w-]+)?\)`)
+	for _, page := range append(pages, root+"/README.md", root+"/CONTRIBUTING.md") {
+		for _, match := range link.FindAllStringSubmatch(read(t, page), -1) {
+			_, err := os.Stat(filepath.Join(filepath.Dir(page), match[1]))
+			assert.NoError(t, err, "a link in %s", page)
+		}
+	}
+}
+
+func TestTheReadmesCodeIsTheCodeThatIsTested(t *testing.T) {
+	blocks := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(read(t, root+"/README.md"), -1)
+	require.NotEmpty(t, blocks)
+	tested := strings.Join(strings.Fields(read(t, "readme_test.go")), " ")
+	for _, block := range blocks {
+		assert.Contains(t, tested, strings.Join(strings.Fields(block[1]), " "))
+	}
+}
