@@ -105,8 +105,8 @@ func (c *content) UnmarshalJSON(data []byte) error {
 		Type string `json:"type"`
 		Text string `json:"text"`
 	}
-	if err := json.Unmarshal(data, &blocks); err != nil {
-		return err
+	if json.Unmarshal(data, &blocks) != nil {
+		return errors.New(`a list in "content" must hold blocks such as {"type":"text","text":"…"}`)
 	}
 	texts := make([]string, len(blocks))
 	for i, b := range blocks {
