@@ -71,6 +71,9 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, answer func(cont
 	if err != nil {
 		return nil, err
 	}
+	if r.Method != http.MethodGet && r.URL.Query().Has("dry_run") {
+		return nil, fmt.Errorf("%w: dry_run belongs in the body of an undo or a patch-undo, not in the query", sessioncore.ErrInvalid)
+	}
 	ctx, cancel := until(r.Context(), s.patient)
 	defer cancel()
 	return answer(ctx, request{r, body})

@@ -62,6 +62,23 @@ func decodeWith(data []byte, v any, configure func(*json.Decoder)) error {
 	return nil
 }
 
+// decodeReal is decode for a request that has no dry run. One that asks for it
+// must not be carried out.
+func decodeReal(data []byte, v any) error {
+	var p struct {
+		DryRun bool `json:"dry_run"`
+	}
+	if err := decode(data, &p); err != nil {
+		return err
+	}
+	if p.DryRun {
+		return errNoDryRun
+	}
+	return decode(data, v)
+}
+
+var errNoDryRun = fmt.Errorf("%w: this request has no dry run", sessioncore.ErrInvalid)
+
 // optional parses a name that a client may leave out.
 func optional[T ~string](name string, parse func(string) (T, error)) (T, error) {
 	if name == "" {

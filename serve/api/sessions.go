@@ -84,6 +84,9 @@ func interruptSession(ctx context.Context, _ *call, s *host.Session, _ none) (fi
 }
 
 func endSession(ctx context.Context, _ *call, s *host.Session, p consolidation) (fields, error) {
+	if p.DryRun {
+		return nil, errNoDryRun
+	}
 	into, err := p.options(memstore.ScopeSession)
 	if err != nil {
 		return nil, err

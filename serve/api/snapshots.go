@@ -34,7 +34,7 @@ func (s *Server) listSnapshots(ctx context.Context, r request) (any, error) {
 
 func (s *Server) restoreSnapshot(ctx context.Context, r request) (any, error) {
 	ws, err := s.workspace()
-	if err != nil {
+	if err := cmp.Or(err, decodeReal(r.body, &struct{}{})); err != nil {
 		return nil, err
 	}
 	return ws.Restore(ctx, r.PathValue("id"))
@@ -47,7 +47,7 @@ func (s *Server) revertFile(ctx context.Context, _ *host.Session, r request) (an
 		ExpectedHash string `json:"expected_hash"`
 	}
 	ws, err := s.workspace()
-	if err := cmp.Or(err, decode(r.body, &p)); err != nil {
+	if err := cmp.Or(err, decodeReal(r.body, &p)); err != nil {
 		return nil, err
 	}
 	if p.Path == "" || p.SnapshotID == "" || p.ExpectedHash == "" {

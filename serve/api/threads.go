@@ -34,7 +34,7 @@ func patchThread(ctx context.Context, thread *host.Session, r request) (any, err
 		Mode    string `json:"mode"`
 		Posture string `json:"permission_posture"`
 	}
-	if err := decode(r.body, &p); err != nil {
+	if err := decodeReal(r.body, &p); err != nil {
 		return nil, err
 	}
 	mode, posture, err := modeAndPosture(p.Mode, p.Posture)
@@ -87,7 +87,7 @@ func forkAtTurn(ctx context.Context, thread *host.Session, r request) (any, erro
 	var p struct {
 		TurnID string `json:"turn_id"`
 	}
-	if err := decode(r.body, &p); err != nil {
+	if err := decodeReal(r.body, &p); err != nil {
 		return nil, err
 	}
 	if p.TurnID == "" {
@@ -114,7 +114,7 @@ func (s *Server) retry(ctx context.Context, thread *host.Session, r request) (an
 		TurnID string `json:"turn_id"`
 		Prompt string `json:"prompt"`
 	}
-	if err := decode(r.body, &p); err != nil {
+	if err := decodeReal(r.body, &p); err != nil {
 		return nil, err
 	}
 	if !s.requests.take() {

@@ -96,6 +96,26 @@ func TestPatchUndo(t *testing.T) {
 	holds(t, file, "two\n")
 }
 
+func TestADryRunIsNeverCarriedOut(t *testing.T) {
+	t.Parallel()
+	r, file := edited(t)
+	first := r.http(200, "GET", "/v1/snapshots", "").at("7.id")
+	turn := r.http(200, "GET", thread, "").at("turns.0.id")
+	for path, members := range map[string]string{
+		thread + "/retry":                     ``,
+		thread + "/fork-at-turn":              `,"turn_id":"` + turn + `"`,
+		thread + "/file-revert":               `,"path":"a.txt","snapshot_id":"` + first + `","expected_hash":"absent"`,
+		"/v1/snapshots/" + first + "/restore": ``,
+	} {
+		require.Contains(t, r.http(400, "POST", path, `{"dry_run":true`+members+`}`).at("error.message"), "no dry run")
+	}
+	r.http(400, "PATCH", thread, `{"dry_run":true,"mode":"plan"}`)
+	r.http(400, "POST", thread+"/patch-undo?dry_run=true", "")
+	r.connect().fails("BAD_REQUEST", "sessions.end", s1+`,"consolidate":true,"dryRun":true`)
+	holds(t, file, "two\n")
+	has(t, r.http(200, "GET", thread, ""), "thread.mode", "agent", "thread.status", "idle")
+}
+
 func TestRetryRunsInANewThread(t *testing.T) {
 	r := plain(t)
 	r.session(host.SessionOptions{ID: "s1"}, "first", "second")
