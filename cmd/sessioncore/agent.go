@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -99,14 +97,12 @@ func (a *app) agent(ctx context.Context, f *agentFlags) error {
 	}
 	ctx, stop := untilSignal(ctx, os.Interrupt)
 	defer stop()
-	// A reader that leaves must not kill the process in the middle of a tool.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	s, err := a.openAgent(ctx, f)
 	switch {
 	case err != nil:
 		return err
 	case f.output == formatStreamJSON:
-		return streamjson.Serve(ctx, s, os.Stdin, os.Stdout, streamjson.Options{Prompt: f.prompt})
+		return streamjson.Serve(ctx, s, os.Stdin, a.console.JSONLines(), streamjson.Options{Prompt: f.prompt})
 	case f.session.ID == "" && !a.json:
 		defer a.console.Notef("To continue, use --resume %s", s.ID())
 	}

@@ -2,10 +2,13 @@ package main_test
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/sessioncore/sessioncore/internal/providertest"
 	"github.com/sessioncore/sessioncore/stream/streamtest"
@@ -118,4 +121,41 @@ func TestOneTurnAsStreamJSON(t *testing.T) {
 	u := newUser(t)
 	out := u.line(u.provider(streamtest.Say("Hi")).with("agent", "-p", "Hi", "--output-format", "stream-json")...)
 	assert.Subset(t, at(t, array(out), "*.subtype"), []any{"init", "success", "end"})
+}
+
+func TestAReaderThatLeavesDoesNotCutATurnShort(t *testing.T) {
+	for _, line := range []string{"agent --session s -p Write", "agent --session s", "session retry s"} {
+		t.Run(line, func(t *testing.T) {
+			u := newUser(t)
+			u.needsUnix()
+			u.turn("s", "Hello", streamtest.Say("Hello"))
+			reply := writes("a.txt", "x")
+			reply.Text = "Writing"
+			p := u.provider(reply, streamtest.Say("Done"))
+			r, w, err := os.Pipe()
+			require.NoError(t, err)
+			require.NoError(t, r.Close())
+			cmd := u.command(p.with(strings.Fields(line)...)...)
+			cmd.Stdin, cmd.Stdout = strings.NewReader("Write\nUnread\n"), w
+			require.Error(t, cmd.Run())
+			require.NoError(t, w.Close())
+			assert.Equal(t, 1, cmd.ProcessState.ExitCode())
+			assert.Equal(t, map[string]string{"a.txt": "x"}, u.files())
+			assert.Len(t, p.Requests(), 2)
+		})
+	}
+}
+
+func TestStreamJSONHasNoControlCharacters(t *testing.T) {
+	u := newUser(t)
+	const answer = "a\x1b\x7f\u0085\u009b2J\u202e\r\nb"
+	out := u.ok(u.provider(streamtest.Say(answer)).with("agent", "-p", "Hello", "--output-format", "stream-json")...).stdout
+	assert.Regexp(t, `^[ -~\n]+$`, out)
+	assert.Contains(t, at(t, array(out), "*.result"), answer)
+}
+
+func TestChangesOfATurnWithoutSnapshotsAreExplained(t *testing.T) {
+	u := newUser(t)
+	u.turn("s", "Hello", streamtest.Say("Hello"))
+	u.fails(1, "only around calls that can change files", "session", "changes", "s")
 }

@@ -79,3 +79,20 @@ func TestAnotherProcessAnswersAnApproval(t *testing.T) {
 	assert.Zero(t, agent.finish())
 	assert.Equal(t, map[string]string{"b.txt": "x"}, u.files())
 }
+
+func TestTheREPLReadsAScriptWithAByteOrderMark(t *testing.T) {
+	u := newUser(t)
+	for _, script := range []string{"\ufeff/mode plan\r\n", "\xff\xfe/\x00p\x00l\x00a\x00n\x00\r\x00\n\x00"} {
+		p := u.provider()
+		assert.Regexp(t, "mode plan|Planning", u.typing(script, p.with("agent")...).stderr)
+		assert.Empty(t, p.Requests())
+	}
+}
+
+func TestAShortFirstLineIsReadAtOnce(t *testing.T) {
+	u := newUser(t)
+	agent := u.start(u.provider(streamtest.Say("Read")).with("agent")...)
+	agent.send("y")
+	agent.until("Read")
+	assert.Zero(t, agent.finish())
+}

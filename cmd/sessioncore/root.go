@@ -22,21 +22,34 @@ func (a *app) root() *cobra.Command {
 	flags.StringVar(&a.storeURL, "store", "", "postgres:// `URL` of the store (default $"+storeVariable+", else files in the home)")
 	flags.BoolVar(&a.json, "json", false, "print JSON")
 	must(root.MarkPersistentFlagDirname("home"))
+	refuseUnknownTopics(root)
 	return root
+}
+
+// refuseUnknownTopics makes it wrong usage to ask cobra's own commands for a
+// topic or a shell that they lack. By themselves they print help and succeed.
+func refuseUnknownTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "completion":
+			cmd.Args, cmd.SuggestionsMinimumDistance, cmd.RunE = cobra.ArbitraryArgs, root.SuggestionsMinimumDistance, runGroup
+		case "help":
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				topic, rest, err := root.Find(args)
+				if err == nil && topic.HasSubCommands() && len(rest) > 0 {
+					return runGroup(topic, rest)
+				}
+				return err
+			}
+		}
+	}
 }
 
 // group returns a command that only holds others.
 func group(name, short string, children ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.ArbitraryArgs, SuggestionsMinimumDistance: 2}
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return cmd.Help()
-		}
-		if similar := cmd.SuggestionsFor(args[0]); len(similar) > 0 {
-			return fmt.Errorf("unknown command %q; did you mean %s?", args[0], strings.Join(similar, " or "))
-		}
-		return fmt.Errorf("unknown command %q", args[0])
-	}
+	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.ArbitraryArgs, SuggestionsMinimumDistance: 2, RunE: runGroup}
 	for _, child := range children {
 		if child.ValidArgsFunction == nil {
 			child.ValidArgsFunction = cobra.NoFileCompletions
@@ -44,6 +57,16 @@ func group(name, short string, children ...*cobra.Command) *cobra.Command {
 	}
 	cmd.AddCommand(children...)
 	return cmd
+}
+
+func runGroup(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return cmd.Help()
+	}
+	if similar := cmd.SuggestionsFor(args[0]); len(similar) > 0 {
+		return fmt.Errorf("unknown command %q; did you mean %s?", args[0], strings.Join(similar, " or "))
+	}
+	return fmt.Errorf("unknown command %q", args[0])
 }
 
 func version() string {

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -42,6 +45,8 @@ func (f *runnerFlags) keepModel(info host.Info) {
 // openRunner adds the model, the tools, snapshots and customizations to cfg, and
 // opens the host. It makes f.workspace absolute.
 func (a *app) openRunner(ctx context.Context, f *runnerFlags, cfg host.Config) (h *host.Host, err error) {
+	// A reader that leaves must not kill the process in the middle of a tool.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	if cfg.Model, err = f.open(); err != nil {
 		return nil, err
 	}

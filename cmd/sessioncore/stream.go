@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"errors"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +18,16 @@ func (a *app) streamCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "stream <prompt>", Short: "Call a model once, with no session, and print its events as JSON lines", Args: cobra.ExactArgs(1),
 		Example: "  sessioncore stream \"Say hello\"\n  sessioncore stream \"Say hello\" --provider openai --text",
+		PreRunE: func(_ *cobra.Command, args []string) error {
+			switch {
+			case strings.TrimSpace(args[0]) == "":
+				return errors.New("the prompt is empty")
+			case text && a.json:
+				return errors.New("--text does not go with --json")
+			default:
+				return nil
+			}
+		},
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			model, err := provider.open()
 			if err != nil {

@@ -162,7 +162,7 @@ func (a *app) tailCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&opts.Once, "once", false, "stop at the present end")
 	cmd.Flags().StringSliceVarP(&types, "type", "t", nil, "keep only these `types`, separated by commas")
 	countFlag(cmd, &from, "from-offset", "", "start at this `offset`: on files, a byte")
-	countFlag(cmd, &since, "since", "", "keep events from this time on, in Unix `ms`")
+	countFlag(cmd, &since, "since", "", "leave out events before this time, in Unix `ms`; add --from-start for stored ones")
 	countFlag(cmd, &poll, "poll", "", "the longest wait between two looks, in `ms` (default 1000)")
 	cmd.MarkFlagsMutuallyExclusive("from-start", "from-offset")
 	return cmd

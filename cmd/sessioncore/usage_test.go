@@ -14,6 +14,10 @@ func TestWrongUsageExitsWithTwo(t *testing.T) {
 	for line, cause := range map[string]string{
 		"sesion":                                  "did you mean session",
 		"session nope":                            "unknown command",
+		"help sesion":                             "did you mean session",
+		"help session nope":                       "unknown command",
+		"completion zhs":                          "did you mean zsh",
+		"stream hi --text --json":                 "--text",
 		"session show":                            "1 arg",
 		"session list --nope":                     "unknown flag",
 		"session list -n -1":                      "0 or more",
@@ -31,13 +35,14 @@ func TestWrongUsageExitsWithTwo(t *testing.T) {
 		"migrate --to mysql://app:secret@/orders": "--to",
 	} {
 		args := strings.Fields(line)
-		if args[0] == "agent" {
+		if args[0] == "agent" || args[0] == "stream" {
 			args = u.provider().with(args...)
 		}
 		out := u.fails(2, cause, args...)
 		assert.Empty(t, out.stdout, line)
 		assert.NotContains(t, out.stderr, "secret")
 	}
+	u.fails(2, "empty", u.provider().with("stream", " ")...)
 	assert.NoDirExists(t, u.home)
 }
 
@@ -93,6 +98,7 @@ func TestVersionAndCompletions(t *testing.T) {
 	u := newUser(t)
 	assert.Regexp(t, `^sessioncore version (v\d|\(devel\))`, u.line("--version"))
 	assert.Contains(t, u.line("completion", "bash"), "__start_sessioncore")
+	assert.Contains(t, u.line("help", "session", "show"), "sessioncore session show auth")
 	u.transcript("auth", "Move auth")
 	assert.Contains(t, u.line("__complete", "session", "show", ""), "auth\tMove auth\n")
 	assert.Contains(t, u.line("__complete", "agent", "--policy", ""), "trusted\n")

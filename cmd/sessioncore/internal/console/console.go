@@ -81,6 +81,20 @@ func (c *Console) JSON(v any) error {
 	return c.Err()
 }
 
+// JSONLines returns a writer of data that takes whole lines of encoded JSON, and
+// escapes the control characters that JSON allows as they are.
+func (c *Console) JSONLines() io.Writer { return jsonLines{c} }
+
+type jsonLines struct{ *Console }
+
+func (c jsonLines) Write(lines []byte) (int, error) {
+	c.write(c.out, Text(string(lines)), false)
+	if err := c.Err(); err != nil {
+		return 0, err
+	}
+	return len(lines), nil
+}
+
 // Progress shows a line that the next one replaces, if there is a terminal to
 // show it on. An empty one clears it.
 func (c *Console) Progress(line string) {

@@ -42,6 +42,9 @@ func (c *Console) Changes(changes workspace.Changes) error {
 	switch {
 	case changes.State == workspace.StatePending:
 		c.Notef("A call is still running.")
+	case changes.Reason == workspace.ReasonCallNotBounded:
+		return fmt.Errorf("the changes of turn %s are not known: there are snapshots only around calls that can change files, and none for this (%s)",
+			changes.TurnID, changes.Reason)
 	case changes.State != workspace.StateCaptured:
 		return fmt.Errorf("the changes of turn %s are not known: %s", changes.TurnID, changes.Reason)
 	case len(changes.Files) == 0:

@@ -1,12 +1,16 @@
 package console
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
+
+	"github.com/sessioncore/sessioncore/internal/textfile"
 )
 
 // A Keyboard reads standard input in a way that a context can end. It reads only
@@ -26,7 +30,32 @@ type chunk struct {
 	err  error
 }
 
-func newKeyboard(in io.Reader) *Keyboard { return &Keyboard{in: in, isTTY: isTerminal(in)} }
+func newKeyboard(in io.Reader) *Keyboard {
+	if isTerminal(in) {
+		return &Keyboard{in: in, isTTY: true}
+	}
+	return &Keyboard{in: &script{raw: bufio.NewReader(in)}}
+}
+
+// A script is input from a file or a pipe, which may have a byte order mark.
+type script struct {
+	raw  *bufio.Reader
+	text io.Reader
+}
+
+func (s *script) Read(p []byte) (int, error) {
+	if s.text == nil {
+		first, err := s.raw.Peek(1)
+		if err != nil {
+			return 0, err
+		}
+		// The decoder waits for three bytes, which an answer such as "y\n" lacks.
+		if s.text = s.raw; first[0] >= utf8.RuneSelf {
+			s.text = textfile.NewReader(s.raw)
+		}
+	}
+	return s.text.Read(p)
+}
 
 // Byte returns the next byte.
 func (k *Keyboard) Byte(ctx context.Context) (byte, error) {

@@ -40,8 +40,8 @@ type repl struct {
 
 var errExit = errors.New("exit")
 
-// Run converses until the input or ctx ends. It handles Ctrl-C itself, which
-// interrupts what is running and keeps the session.
+// Run converses until the input, the output or ctx ends. It handles Ctrl-C itself,
+// which interrupts what is running and keeps the session.
 func Run(ctx context.Context, c *console.Console, s *host.Session, opts Options) error {
 	r := &repl{Options: opts, console: c, host: s.Host(), asker: asker{console: c}}
 	r.use(s)
@@ -63,7 +63,7 @@ func Run(ctx context.Context, c *console.Console, s *host.Session, opts Options)
 		if err == nil {
 			err = r.handle(ctx, line, interrupts)
 		}
-		if errors.Is(err, io.EOF) || errors.Is(err, errExit) || ctx.Err() != nil {
+		if errors.Is(err, io.EOF) || errors.Is(err, errExit) || ctx.Err() != nil || c.Err() != nil {
 			c.Notef("To continue, use --resume %s", r.session.ID())
 			return nil
 		} else if err != nil {
