@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/sessioncore/sessioncore"
 	"github.com/sessioncore/sessioncore/internal/textfile"
@@ -29,6 +30,15 @@ func (k *kit) readFile(_ context.Context, root *os.Root, in readArgs) (string, e
 	if err != nil {
 		return "", err
 	}
+	part, err := k.part(text, in)
+	if err == nil && !utf8.ValidString(part) {
+		part += "\n[the file is not UTF-8, and ? stands for text that cannot be shown; write_file would lose it, so use edit_file]"
+	}
+	return part, err
+}
+
+// part returns the lines that in asks for, as far as they fit a result.
+func (k *kit) part(text string, in readArgs) (string, error) {
 	var out strings.Builder
 	first, n := max(in.Offset, 1), uint32(0)
 	for line := range strings.Lines(text) {

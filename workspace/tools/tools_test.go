@@ -207,3 +207,42 @@ func TestCallsAreRatedByTheirArguments(t *testing.T) {
 	_, err := tools.New(filepath.Join(b.root, "missing"), tools.Options{})
 	assert.ErrorIs(t, err, sessioncore.ErrNotFound)
 }
+
+func TestWritesNeverGarbleAnEncoding(t *testing.T) {
+	b := newBox(t, tools.Options{}, "")
+	path := filepath.Join(b.root, "f")
+	for _, c := range []struct{ before, old, text, after, refusal string }{
+		{before: "\uFEFFa", text: "é", after: "\uFEFFé"},
+		{before: "\uFEFFa", text: "\uFEFFé", after: "\uFEFFé"},
+		{before: "\xff\xfea\x00", text: "é", after: "\xff\xfe\xe9\x00"},
+		{before: "\xc4\xe3\nx=1", old: "\nx=1", text: "\nx=2", after: "\xc4\xe3\nx=2"},
+		{before: "\xc4\xe3\nx=1", old: "x=1", text: "世界", refusal: "not UTF-8"},
+		{before: "\x83A", old: "A", text: "B", refusal: "not UTF-8"},
+		{before: "\xff\xfea\x00\x00\xd8b\x00", old: "a", text: "z", refusal: "not valid UTF-16"},
+	} {
+		require.NoError(t, os.WriteFile(path, []byte(c.before), 0o600))
+		switch edit := (args{"path": "f", "old_string": c.old, "new_string": c.text}); {
+		case c.old == "":
+			b.ok("write_file", args{"path": "f", "content": c.text})
+		case c.refusal == "":
+			assert.Contains(t, b.ok("read_file", args{"path": "f"}), "not UTF-8")
+			b.ok("edit_file", edit)
+		default:
+			b.fails("edit_file", edit, c.refusal)
+			c.after = c.before
+		}
+		got, err := os.ReadFile(path)
+		require.NoError(t, err)
+		assert.Equal(t, c.after, string(got))
+	}
+	b.fails("write_file", args{"path": "new/", "content": ""}, "names a folder")
+}
+
+func TestWritesKeepTheOwner(t *testing.T) {
+	if os.Getuid() != 0 {
+		t.Skip("only root can give a file away")
+	}
+	b := newBox(t, tools.Options{}, "echo a >f; chown 1234:5678 f")
+	b.ok("edit_file", args{"path": "f", "old_string": "a", "new_string": "b"})
+	assert.Equal(t, "f\n", b.sh("find f -user 1234 -group 5678"))
+}

@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
+	"syscall"
 
 	"github.com/sessioncore/sessioncore"
 	"github.com/sessioncore/sessioncore/internal/ids"
@@ -27,15 +26,44 @@ func (k *kit) writeFile(_ context.Context, root *os.Root, in writeArgs) (string,
 	if err != nil {
 		return "", err
 	}
+	if strings.HasSuffix(filepath.ToSlash(in.Path), "/") {
+		return "", fmt.Errorf("%s: %w: it names a folder", in.Path, sessioncore.ErrInvalid)
+	}
 	k.writing.Lock()
 	defer k.writing.Unlock()
-	if err := replace(root, name, []byte(in.Content)); err != nil {
+	data, err := encodeLike(headOf(root, name), in.Content)
+	if err == nil {
+		err = replace(root, name, data)
+	}
+	if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("Wrote %d bytes to %s", len(in.Content), filepath.ToSlash(name)), nil
+	return fmt.Sprintf("Wrote %d bytes to %s", len(data), filepath.ToSlash(name)), nil
 }
 
-// replace writes a file in one step. One that exists keeps its mode.
+// headOf returns enough of a file to hold a byte order mark, if it can be read.
+func headOf(root *os.Root, name string) []byte {
+	f, _, err := rootfile.Open(root, name)
+	if err != nil {
+		return nil
+	}
+	head, err := io.ReadAll(io.LimitReader(f, 4))
+	if errors.Join(err, f.Close()) != nil {
+		return nil
+	}
+	return head
+}
+
+// mayWrite asks the system, since a mode does not say whose file it is.
+func mayWrite(root *os.Root, name string) bool {
+	f, err := root.OpenFile(name, os.O_WRONLY|syscall.O_NONBLOCK, 0)
+	if err == nil {
+		err = f.Close()
+	}
+	return !errors.Is(err, fs.ErrPermission)
+}
+
+// replace writes a file in one step. One that exists keeps its mode and owner.
 func replace(root *os.Root, name string, data []byte) error {
 	var mode *fs.FileMode
 	switch info, err := root.Lstat(name); {
@@ -47,7 +75,7 @@ func replace(root *os.Root, name string, data []byte) error {
 		return err
 	case !info.Mode().IsRegular():
 		return fmt.Errorf("%s: %w: it is not a regular file", name, sessioncore.ErrInvalid)
-	case info.Mode()&0o222 == 0: // a rename would get round it
+	case info.Mode()&0o222 == 0 || !mayWrite(root, name): // a rename would get round it
 		return fmt.Errorf("%s: %w: it is read-only", name, sessioncore.ErrDenied)
 	default:
 		mode = new(info.Mode() & rootfile.ModeBits)
@@ -79,26 +107,6 @@ func (k *kit) editFile(_ context.Context, root *os.Root, in editArgs) (string, e
 		return "", err
 	}
 	return "Edited " + filepath.ToSlash(name), nil
-}
-
-// editEncoded edits a file in the encoding that it has.
-func editEncoded(data []byte, old, replacement string) ([]byte, error) {
-	codec := map[string]encoding.Encoding{
-		"\xff\xfe": unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM),
-		"\xfe\xff": unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM),
-	}[string(data[:min(2, len(data))])]
-	if codec == nil {
-		codec = encoding.Nop
-	}
-	data, err := codec.NewDecoder().Bytes(data)
-	if err != nil {
-		return nil, err
-	}
-	text, err := edit(string(data), old, replacement)
-	if err != nil {
-		return nil, err
-	}
-	return codec.NewEncoder().Bytes([]byte(text))
 }
 
 // edit replaces the one occurrence of old. LF and CRLF match each other, and

@@ -51,7 +51,7 @@ func Read(root *os.Root, name string, limit int64) ([]byte, error) {
 }
 
 // Replace writes data to the new file temp, and renames that to name once it
-// is on disk. A nil mode gives that of any new file.
+// is on disk. A nil mode gives that of any new file. The owner stays.
 func Replace(root *os.Root, name, temp string, data []byte, mode *fs.FileMode) error {
 	perm := fs.FileMode(0o666)
 	if mode != nil {
@@ -60,6 +60,9 @@ func Replace(root *os.Root, name, temp string, data []byte, mode *fs.FileMode) e
 	f, err := root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
 		return err
+	}
+	if old, err := root.Lstat(name); err == nil {
+		keepOwner(f, old) // before the mode, whose set-id bits it would clear
 	}
 	if _, err = f.Write(data); err == nil && mode != nil {
 		err = f.Chmod(*mode)
