@@ -41,7 +41,6 @@ func refuse(code Refusal, paths ...string) error {
 }
 
 func (e *RefusedError) Error() string {
-	const named = 20
 	text := e.Unwrap().Error() + ": " + map[Refusal]string{
 		RefusalWorkspaceChanged:        "later changes would be lost",
 		RefusalRestorePointUnavailable: "a tool call has no snapshots around it",
@@ -51,10 +50,16 @@ func (e *RefusedError) Error() string {
 		RefusalTurnRunning:             "a turn is running in the workspace",
 	}[e.Code]
 	if len(e.Paths) > 0 {
-		text += ": " + strings.Join(e.Paths[:min(len(e.Paths), named)], ", ")
+		text += ": " + listPaths(e.Paths)
 	}
-	if len(e.Paths) > named {
-		text += fmt.Sprintf(" and %d more", len(e.Paths)-named)
+	return text
+}
+
+func listPaths(paths []string) string {
+	const named = 20
+	text := strings.Join(paths[:min(len(paths), named)], ", ")
+	if len(paths) > named {
+		text += fmt.Sprintf(" and %d more", len(paths)-named)
 	}
 	return text
 }

@@ -9,7 +9,10 @@ import (
 type Call struct{ TurnID, CallID string }
 
 // A span is a stretch of time in which tool calls ran.
-type span struct{ before, after record }
+type span struct {
+	before, after record
+	company       company
+}
 
 // bounds are the snapshots around the calls of some turns.
 type bounds struct {
@@ -49,7 +52,7 @@ func (w *Workspace) boundsOf(turnIDs ...string) bounds {
 		case running[call] == 0:
 			b.noPre[call] = r
 		default:
-			b.whole[call] = span{b.noPost[call], r}
+			b.whole[call] = span{before: b.noPost[call], after: r}
 			for _, path := range r.Paths {
 				b.written = append(b.written, writtenPath{path, b.whole[call]})
 			}
@@ -58,7 +61,7 @@ func (w *Workspace) boundsOf(turnIDs ...string) bounds {
 				delete(b.noPost, call)
 			}
 			if len(running) == 0 {
-				b.spans = append(b.spans, span{start, r})
+				b.spans = append(b.spans, span{before: start, after: r})
 			}
 		}
 	}
@@ -70,25 +73,31 @@ type effect struct {
 	// steps hold, sorted, each path's change from before the first span that
 	// touched it to after the last.
 	steps []step
-	// mixed are the paths that something else changed between two such spans.
+	// mixed are the paths that something else changed between two such spans, or
+	// may have changed within one.
 	mixed map[string]bool
 	// lost are the ignored paths that were deleted.
 	lost []string
+	// moved are the new files that may be all that is left of a lost path.
+	moved map[string]bool
 }
 
 func (w *Workspace) effectOf(spans []span) (effect, error) {
-	e, net := effect{mixed: map[string]bool{}}, map[string]step{}
+	e, net := effect{mixed: map[string]bool{}, moved: map[string]bool{}}, map[string]step{}
+	made := map[string]bool{} // the ignored paths that the calls made
 	for _, sp := range spans {
 		steps, err := w.objects.diff("", sp.before.top(), sp.after.top())
 		if err != nil {
 			return effect{}, err
 		}
+		e.noteIgnored(steps, made)
 		for _, s := range steps {
-			if s.From.Kind == kindUnseen && s.To.Kind == kindAbsent {
-				e.lost = append(e.lost, s.Path)
-			}
-			if s.From.Kind == kindUnseen || s.To.Kind == kindUnseen {
+			others, unclear := sp.company.author(s.Path)
+			if others || s.From.Kind == kindUnseen || s.To.Kind == kindUnseen {
 				continue
+			}
+			if unclear && s.From.Kind != kindDir && s.To.Kind != kindDir {
+				e.mixed[s.Path] = true
 			}
 			if earlier, ok := net[s.Path]; ok {
 				e.mixed[s.Path] = e.mixed[s.Path] || earlier.To != s.From
@@ -101,4 +110,26 @@ func (w *Workspace) effectOf(spans []span) (effect, error) {
 	slices.Sort(e.lost)
 	e.steps, e.lost = slices.SortedFunc(maps.Values(net), byPath), slices.Compact(e.lost)
 	return e, nil
+}
+
+// noteIgnored finds the ignored paths that one span's steps delete. Snapshots
+// cannot tell that from a move, so any content that appears beside such a
+// deletion may be the only copy.
+func (e *effect) noteIgnored(steps []step, made map[string]bool) {
+	atRisk, held := false, map[digest]bool{}
+	for _, s := range steps {
+		switch {
+		case s.From.Kind == kindAbsent && s.To.Kind == kindUnseen:
+			made[s.Path] = true
+		case s.From.Kind == kindUnseen && s.To.Kind == kindAbsent:
+			e.lost, atRisk = append(e.lost, s.Path), atRisk || !made[s.Path]
+		case s.From.stored():
+			held[s.From.Sum] = true
+		}
+	}
+	for _, s := range steps {
+		if atRisk && s.From.Kind == kindAbsent && s.To.Size > 0 && !held[s.To.Sum] {
+			e.moved[s.Path] = true
+		}
+	}
 }

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
 )
@@ -89,24 +90,30 @@ func (w *Workspace) undoSpans(req UndoRequest) ([]span, error) {
 	if len(unseen) > 0 {
 		return nil, refuse(RefusalPathNotSnapshotted, unseen...)
 	}
-	return b.spans, nil
+	return w.divide(b.spans, turns), nil
 }
 
 // reverse returns the steps that take back the effect, given the workspace now.
 func (e effect) reverse(now *node) ([]step, error) {
 	var steps []step
-	var changed []string
+	var changed, moved []string
 	for _, s := range e.steps {
 		switch current := now.find(s.Path).State.own(); {
 		case current == s.From: // it has been undone already
 		case current != s.To || e.mixed[s.Path]:
 			changed = append(changed, s.Path)
+		case e.moved[s.Path]:
+			moved = append(moved, s.Path)
 		default:
 			steps = append(steps, step{s.Path, current, s.From})
 		}
 	}
 	if len(changed) > 0 {
 		return nil, refuse(RefusalWorkspaceChanged, changed...)
+	}
+	if len(moved) > 0 {
+		return nil, fmt.Errorf("%w; a call may have moved them to %s, which an undo would delete",
+			refuse(RefusalPathNotSnapshotted, e.lost...), listPaths(moved))
 	}
 	return steps, nil
 }

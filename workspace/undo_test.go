@@ -175,3 +175,44 @@ func TestAnyHistoryCanBeUndoneTurnByTurn(t *testing.T) {
 		require.Equal(t, history[turn], p.content())
 	}
 }
+
+func TestUndoDoesNotDeleteAnIgnoredFileThatWasMoved(t *testing.T) {
+	const setup = "echo '*.env' >.gitignore; mkdir app vendor; echo key >app/a.env; echo m >app/m; echo patched >vendor/p"
+	for script, lost := range map[string]string{"mv app/a.env config": "app/a.env", "mv vendor third": "vendor"} {
+		p := newProject(t, workspace.Options{}, setup)
+		p.call("t", "c", script)
+		want := p.content()
+		_, err := p.undo("t")
+		requireRefused(t, err, workspace.RefusalPathNotSnapshotted, lost)
+		assert.Equal(t, want, p.content())
+	}
+
+	p := newProject(t, workspace.Options{}, setup)
+	p.call("t", "1", "echo own >draft.env")
+	p.call("t", "2", "mv draft.env final")
+	p.call("t", "3", "mv app renamed")
+	assert.Equal(t, []string{"app/m", "final", "renamed/m"}, must(p.undo("t")).Paths)
+}
+
+func TestUndoLeavesWhatAnotherTurnDidMeanwhile(t *testing.T) {
+	overlap := func(script string, paths ...string) *project {
+		p := newProject(t, workspace.Options{}, "echo old >a; echo old >b")
+		p.snap(workspace.LabelTool, "slow", "c")
+		p.sh("echo slow >a")
+		p.call("other", "c", script, paths...)
+		p.snap(workspace.LabelPostTool, "slow", "c")
+		return p
+	}
+	p := overlap("echo other >b", "b")
+	assert.Equal(t, []string{"a"}, must(p.undo("slow")).Paths)
+	assert.Equal(t, "old\nother\n", p.sh("cat a b"))
+	assert.Equal(t, []string{"b"}, must(p.undo("other")).Paths)
+
+	_, err := overlap("echo other >a", "a").undo("slow")
+	requireRefused(t, err, workspace.RefusalWorkspaceChanged, "a")
+
+	p = overlap("echo either >b")
+	_, err = p.undo("slow")
+	requireRefused(t, err, workspace.RefusalWorkspaceChanged, "b")
+	assert.Equal(t, []string{"a", "b"}, must(p.undo("slow", "other")).Paths)
+}

@@ -1,0 +1,52 @@
+package workspace
+
+import "slices"
+
+// company is what the calls that ran during a span are known to have written,
+// if calls of other turns were among them.
+type company struct {
+	ours, theirs []string
+	// unknown says that a call of another turn may have changed any path.
+	unknown bool
+}
+
+// author tells whose change of a path was: another turn's, or either's.
+func (c company) author(path string) (others, unclear bool) {
+	ours, theirs := slices.Contains(c.ours, path), slices.Contains(c.theirs, path)
+	return theirs && !ours, theirs && ours || c.unknown && !theirs && !ours
+}
+
+// divide cuts the spans of turns wherever calls of other turns overlap them, so
+// that an undo does not take their work for its own.
+func (w *Workspace) divide(spans []span, turns []string) []span {
+	records := w.catalog.records
+	place, all := make(map[string]int, len(records)), make([]string, len(records))
+	for i, r := range records {
+		place[r.ID], all[i] = i, r.Turn
+	}
+	calls := w.boundsOf(slices.Compact(all)...).whole
+	during := func(from, to int) (c company) {
+		for call, sp := range calls {
+			switch {
+			case place[sp.before.ID] >= to || place[sp.after.ID] <= from:
+			case slices.Contains(turns, call.TurnID):
+				c.ours = append(c.ours, sp.after.Paths...)
+			default:
+				c.theirs, c.unknown = append(c.theirs, sp.after.Paths...), c.unknown || len(sp.after.Paths) == 0
+			}
+		}
+		return c
+	}
+	var parts []span
+	for _, sp := range spans {
+		from, to := place[sp.before.ID], place[sp.after.ID]
+		if c := during(from, to); !c.unknown && len(c.theirs) == 0 {
+			parts = append(parts, sp)
+			continue
+		}
+		for i := from; i < to; i++ {
+			parts = append(parts, span{records[i], records[i+1], during(i, i+1)})
+		}
+	}
+	return parts
+}
