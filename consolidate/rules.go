@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sessioncore/sessioncore/llm"
+	"github.com/sessioncore/sessioncore/planreview"
 	"github.com/sessioncore/sessioncore/trace"
 )
 
@@ -19,11 +20,22 @@ const (
 
 var preference = regexp.MustCompile(`(?i)\b(?:prefer(?:s|red)?|always|never|don['’]t|do\s+not)\b|我(?:喜欢|不喜欢|偏好|希望)`)
 
+// statesPreference passes over a request to revise a plan, whose "do not" is the
+// library's wording and holds for that plan only.
+func statesPreference(message string) bool {
+	for _, action := range []planreview.Action{planreview.ActionRevise, planreview.ActionRegenerate} {
+		if strings.HasPrefix(message, planreview.FeedbackPrompt(action, "")) {
+			return false
+		}
+	}
+	return preference.MatchString(message)
+}
+
 func applyRules(events []trace.Event) []Fact {
 	var facts []Fact
 	for _, e := range events {
 		switch p := e.Payload; {
-		case e.Type == trace.EventMessage && p.Role == string(llm.RoleUser) && preference.MatchString(p.Text):
+		case e.Type == trace.EventMessage && p.Role == string(llm.RoleUser) && statesPreference(p.Text):
 			facts = append(facts, Fact{Category: "preference", Content: excerpt(p.Text, preferenceLength), Tags: []string{"user-preference"}})
 		case e.Type == trace.EventError && strings.TrimSpace(p.Text) != "":
 			content := "Error encountered: " + excerpt(p.Text, errorLength)
