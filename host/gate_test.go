@@ -15,6 +15,7 @@ import (
 	"github.com/sessioncore/sessioncore/host"
 	"github.com/sessioncore/sessioncore/ideindex"
 	"github.com/sessioncore/sessioncore/planmode"
+	"github.com/sessioncore/sessioncore/planreview"
 	"github.com/sessioncore/sessioncore/stream/streamtest"
 )
 
@@ -64,6 +65,35 @@ func TestABranchDoesNotEscapeAnApprovedPlan(t *testing.T) {
 	_, err = s.Host().Plans().Exit(t.Context(), branch.Session.ID())
 	require.NoError(t, err)
 	assert.Equal(t, approval.ModeOperate, info(t, branch.Session).Mode, "the mode beneath the plan")
+}
+
+func TestARetryDoesNotRunARejectedStep(t *testing.T) {
+	var box toolbox
+	write := call("write", "{}")
+	s := start(t, host.Config{Model: streamtest.New(write, say("planned"), write, say("ok"), write, say("ok")), Tools: box.tools()},
+		host.SessionOptions{Mode: approval.ModePlan, Policy: approval.PolicyAutopilot})
+	send(t, s, "go")
+	_, err := s.RejectPlan(t.Context(), host.PlanRejection{})
+	require.NoError(t, err)
+
+	_, turn, err := s.Retry(t.Context(), host.RetryOptions{})
+	require.NoError(t, err)
+	assert.Contains(t, finish(t, turn).Results[0].Content, "rejected this call")
+	assert.Empty(t, box.runs())
+
+	require.NoError(t, s.SetMode(t.Context(), approval.ModeAgent))
+	_, turn, err = s.Retry(t.Context(), host.RetryOptions{})
+	require.NoError(t, err)
+	finish(t, turn)
+	assert.Len(t, box.runs(), 1, "the ban was lifted")
+}
+
+func TestARequestForChangesIsNotRememberedAsAPreference(t *testing.T) {
+	s := start(t, host.Config{Model: streamtest.New(say("ok"))}, host.SessionOptions{Mode: approval.ModePlan})
+	finish(t, s.RevisePlan(t.Context(), planreview.ActionRevise, "Shorter."))
+	result, err := s.Consolidate(t.Context(), host.ConsolidateOptions{})
+	require.NoError(t, err)
+	assert.Empty(t, result.Facts)
 }
 
 func TestAPathRuleIsRelativeToTheWorkspaceWhereverSkillsAreFound(t *testing.T) {

@@ -17,8 +17,9 @@ import (
 
 // A Branch is a new session made from the start of another, which stays as it
 // was. It has the source's agent, policy, mode, budget and customizations, and
-// has spent nothing. It has none of the source's plan: if that is under review
-// or being carried out, the branch starts in plan mode.
+// has spent nothing. It does not take over the source's plan: if that is under
+// review or being carried out, the branch starts in plan mode, and if it is
+// over, its rejected calls stay refused.
 //
 // Its JSON is the hosted API's reply.
 type Branch struct {
@@ -212,6 +213,11 @@ func (s *Session) branch(ctx context.Context, kept []transcript.Turn) (*Session,
 	}, origin{planning: plan.Active(), start: func(ctx context.Context, id string) error {
 		if err := s.h.custom.Copy(ctx, s.id, id); err != nil {
 			return err
+		}
+		if !plan.Active() {
+			if err := s.h.plans.CopyRejections(ctx, s.id, id); err != nil {
+				return err
+			}
 		}
 		_, err := s.h.transcripts.Fork(ctx, s.id, id, through)
 		return err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/sessioncore/sessioncore"
 	"github.com/sessioncore/sessioncore/internal/ids"
 )
 
@@ -67,6 +68,34 @@ func (m *Manager) Exit(ctx context.Context, sessionID string) (Plan, error) {
 		}
 		return EventExited, nil
 	})
+}
+
+// CopyRejections makes the calls that a finished plan bans in one session banned
+// in another, such as its fork: that gets a rejected plan of just those steps.
+// If there are some, and the other session has a plan, it returns ErrExists.
+func (m *Manager) CopyRejections(ctx context.Context, fromID, toID string) error {
+	from, _, err := m.load(ctx, fromID, m.opts.Now())
+	if err != nil || from.Active() || from.Exited || from.first(StepRejected) == nil {
+		return err
+	}
+	_, err = m.update(ctx, toID, func(r *record) (EventType, error) {
+		if r.ID != "" {
+			return unchanged, sessioncore.ErrExists
+		}
+		if err := r.open(Goal{Task: from.Task, Reason: from.Reason}, false); err != nil {
+			return unchanged, err
+		}
+		for _, s := range from.Steps {
+			if s.Status == StepRejected {
+				s.Dependencies = s.Dependencies[:0]
+				r.Steps = append(r.Steps, s)
+			}
+		}
+		r.Review, r.LastStep = ReviewRejected, from.LastStep
+		r.end(StateRejected)
+		return EventRejected, nil
+	})
+	return err
 }
 
 // open replaces the record's plan with an empty one.

@@ -64,13 +64,16 @@ func marshal(v any) ([]byte, error) {
 }
 
 var (
-	place      = regexp.MustCompile(`((?:\b[A-Za-z]:[\\/])?[\pL\pN_@~./\\-]*\.[A-Za-z][A-Za-z0-9]*):(\d{1,9})(?::(\d{1,9}))?`)
+	place = regexp.MustCompile(`((?:\b[A-Za-z]:[\\/])?[\pL\pN_@~./\\-]*\.[A-Za-z][A-Za-z0-9]*):(\d{1,9})(?::(\d{1,9}))?`)
+	// Chinese and Japanese put no space between a sentence and a file's name.
+	lead       = regexp.MustCompile(`^[^/\\]*[\p{Han}\p{Hiragana}\p{Katakana}]([A-Za-z])`)
+	address    = regexp.MustCompile(`(?i)\bhttps?://[!-~]*`)
 	turnPrefix = regexp.MustCompile(`^turn (\d{1,9})`)
 )
 
 // Comments returns what the reviewer wrote under the items and in the notes, in
 // the order of the document. A comment runs on to the next bullet, item or
-// heading.
+// section.
 func Comments(doc string) []Comment {
 	comments := []Comment{}
 	lines := scan(doc)
@@ -88,8 +91,8 @@ func Comments(doc string) []Comment {
 			continue
 		}
 		c := Comment{ID: "comment-" + strconv.Itoa(len(comments)+1), SourceLine: start + 1, ItemID: first.item["id"], Text: text}
-		if m := place.FindStringSubmatch(text); m != nil {
-			c.File = m[1]
+		if m := place.FindStringSubmatch(address.ReplaceAllString(text, " ")); m != nil {
+			c.File = lead.ReplaceAllString(m[1], "$1")
 			c.Line, _ = strconv.Atoi(m[2])
 			c.Column, _ = strconv.Atoi(m[3])
 		}

@@ -6,6 +6,11 @@ import (
 	"strings"
 )
 
+const (
+	diffStart = "<!-- cc-plan-diff:start -->"
+	diffEnd   = "<!-- cc-plan-diff:end -->"
+)
+
 // Diff returns a Markdown section on the items that were added, removed and
 // changed from one plan to the next. Items are paired by id.
 func Diff(previous, next Update) string {
@@ -27,7 +32,7 @@ func Diff(previous, next Update) string {
 	}
 
 	var b strings.Builder
-	b.WriteString("<!-- cc-plan-diff:start -->\n## Changes Since Previous Plan\n\n")
+	b.WriteString(diffStart + "\n## Changes Since Previous Plan\n\n")
 	fmt.Fprintf(&b, "- Previous: %s\n- Current: %s\n", previous.name(), next.name())
 	fmt.Fprintf(&b, "- Summary: %d added, %d removed, %d changed\n", len(added), len(removed), len(changed))
 	section := func(title string, entries []string) {
@@ -38,7 +43,7 @@ func Diff(previous, next Update) string {
 	section("Added", added)
 	section("Removed", removed)
 	section("Changed", changed)
-	b.WriteString("<!-- cc-plan-diff:end -->")
+	b.WriteString(diffEnd)
 	return b.String()
 }
 

@@ -1,6 +1,9 @@
 package planreview
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // MaxReviews is how many reviews an [Editor] remembers.
 const MaxReviews = 20
@@ -64,10 +67,19 @@ func (e *Editor) SetActive(active bool) Effect {
 }
 
 // Changed takes the document's text after each edit. While it differs from what
-// was shown, updates are held back.
+// was shown by more than space at the ends of lines, updates are held back.
 func (e *Editor) Changed(text string) Effect {
-	e.edited = e.shown != nil && clean(text) != e.shown.text
+	e.edited = e.shown != nil && trimmed(text) != trimmed(e.shown.text)
 	return e.sync()
+}
+
+// trimmed leaves out what editors strip or add when they save.
+func trimmed(doc string) string {
+	lines := strings.Split(strings.TrimSpace(clean(doc)), "\n")
+	for i, l := range lines {
+		lines[i] = strings.TrimRight(l, " \t")
+	}
+	return strings.Join(lines, "\n")
 }
 
 // Discard gives up the person's edits for the text that is held back.
@@ -85,12 +97,19 @@ func (e *Editor) Closed() { e.shown, e.edited = nil, false }
 // Reviewed remembers a review that was sent. An approval or a rejection ends
 // the syncing of the revision shown. After a request for changes the document
 // still holds the edits, so the next version waits for [Editor.Discard].
-func (e *Editor) Reviewed(r Review) {
+//
+// If a newer revision was held back, the agent will refuse the approval as
+// stale, so that revision opens.
+func (e *Editor) Reviewed(r Review) Effect {
 	e.reviews = append(e.reviews[max(0, len(e.reviews)+1-MaxReviews):], r)
-	if r.Action == ActionApprove || r.Action == ActionReject {
-		e.decided = e.shown
-		e.shown, e.pending, e.edited = nil, nil, false
+	if r.Action != ActionApprove && r.Action != ActionReject {
+		return Effect{}
 	}
+	if r.Action == ActionReject || e.shown == nil || e.pending != nil && e.pending.plan.Revision == e.shown.plan.Revision {
+		e.pending = nil
+	}
+	e.decided, e.shown, e.edited = e.shown, nil, false
+	return e.sync()
 }
 
 // Shown returns the plan that the open document shows. That is the one to pass

@@ -68,7 +68,8 @@ func Render(u Update, meta Meta) string {
 func field(name, value string) string { return "   - " + name + ": " + inline(value) }
 
 func (it Item) label() string {
-	title := cmp.Or(inline(it.Title), "(untitled)")
+	// With a space for its line break, a second command would pass for arguments.
+	title := cmp.Or(inline(strings.ReplaceAll(strings.TrimSpace(it.Title), "\n", " ⏎ ")), "(untitled)")
 	if it.Tool == "" {
 		return title
 	}

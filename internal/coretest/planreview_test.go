@@ -168,3 +168,49 @@ func TestTheEditorNeverTakesFocusOrOverwritesEdits(t *testing.T) {
 	require.Len(t, e.Reviews(), planreview.MaxReviews)
 	require.Equal(t, 1, e.Reviews()[0].Revision)
 }
+
+func TestNothingThatAReviewerWritesIsLost(t *testing.T) {
+	u := update(1, "make", "make test")
+	plain := planreview.Render(u, planreview.Meta{})
+	for doc, want := range map[string][]string{
+		annotated("a\n\t- error: wrap it\n   - status: 404"):                   {"item-1 a\n- error: wrap it\n- status: 404"},
+		annotated("a\n1. keep\n2. test"):                                       {"item-1 a\n1. keep\n2. test"},
+		annotated("a\n```\n## build\n```"):                                     {"item-1 a\n```\n## build\n```"},
+		strings.Replace(plain, "\n## Reviewer", "3. lint too\n## Reviewer", 1): {" 3. lint too"},
+		strings.Replace(plain, "Notes\n\n- ", "Notes:\n\n- a", 1):              {" a"},
+		plain + "\n## Risks\n- slow":                                           {" ## Risks", " slow"},
+		plain + planreview.Diff(update(0), u) + "\nafter":                      {" after"},
+	} {
+		var got []string
+		for _, c := range planreview.Comments(doc) {
+			got = append(got, c.ItemID+" "+c.Text)
+		}
+		require.Equal(t, want, got)
+		require.Equal(t, doc, planreview.MergeProgress(doc, u))
+	}
+}
+
+func TestACommentNamesOnlyTheFile(t *testing.T) {
+	for text, want := range map[string]string{"看一下src/a.go:4": "src/a.go", "见 测试.go:4": "测试.go", "http://example.com:8080/x and a.go:4": "a.go"} {
+		require.Equal(t, want, planreview.Comments(annotated(text))[0].File)
+	}
+}
+
+func TestASecondCommandDoesNotPassForArguments(t *testing.T) {
+	require.Contains(t, planreview.Render(update(1, "echo a\nrm b\n"), planreview.Meta{}), "run_shell: echo a ⏎ rm b\n")
+}
+
+func TestTheEditorOutlastsATrimmingSaveAndAStaleApproval(t *testing.T) {
+	var e planreview.Editor
+	var meta planreview.Meta
+	e.SetActive(true)
+	e.Changed(strings.TrimSpace(e.Update(update(1, "one"), meta).Text))
+	refresh := e.Update(update(2, "two"), meta)
+	require.Equal(t, planreview.EffectRefresh, refresh.Type)
+
+	e.Changed(refresh.Text + "mine")
+	e.Update(update(3, "three"), meta)
+	opened := e.Reviewed(planreview.Review{Action: planreview.ActionApprove, Revision: 2})
+	require.Equal(t, planreview.EffectOpen, opened.Type)
+	require.Contains(t, opened.Text, "three")
+}
