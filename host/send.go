@@ -44,12 +44,16 @@ func (s *Session) With(opts TurnOptions) *Session {
 // loop's body, so what that prints comes before the next question to a person.
 func (s *Session) Send(ctx context.Context, text string) iter.Seq2[stream.Event, error] {
 	if strings.TrimSpace(text) == "" {
-		return stream.Normalize(ctx, fmt.Errorf("session %s: %w: the message is empty", s.id, sessioncore.ErrInvalid))
+		return stream.Normalize(ctx, s.emptyMessage())
 	}
 	if err := s.checkMessage(text); err != nil {
 		return stream.Normalize(ctx, err)
 	}
 	return s.run(ctx, func(ctx context.Context, t *turn) error { return t.converse(ctx, text) })
+}
+
+func (s *Session) emptyMessage() error {
+	return fmt.Errorf("session %s: %w: the message is empty", s.id, sessioncore.ErrInvalid)
 }
 
 // Continue takes up a turn that did not complete, because its process died, it

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/sessioncore/sessioncore"
 	"github.com/sessioncore/sessioncore/session"
@@ -70,6 +71,9 @@ type RetryOptions struct {
 // Retry is [Session.Undo] followed by [Session.Send] on the branch. The turn
 // runs when its sequence is ranged over.
 func (s *Session) Retry(ctx context.Context, opts RetryOptions) (Branch, iter.Seq2[stream.Event, error], error) {
+	if opts.Prompt != "" && strings.TrimSpace(opts.Prompt) == "" {
+		return Branch{}, nil, s.emptyMessage()
+	}
 	if err := s.checkMessage(opts.Prompt); err != nil {
 		return Branch{}, nil, err
 	}
@@ -170,12 +174,12 @@ func (s *Session) firstDropped(turns []transcript.Turn, opts UndoOptions) (int, 
 
 // findTurn returns the index of a turn, or of the last if id is empty.
 func (s *Session) findTurn(turns []transcript.Turn, id string) (int, error) {
-	i := len(turns) - 1
+	i, wanted := len(turns)-1, "a finished turn"
 	if id != "" {
-		i = slices.IndexFunc(turns, func(t transcript.Turn) bool { return t.ID == id })
+		i, wanted = slices.IndexFunc(turns, func(t transcript.Turn) bool { return t.ID == id }), "turn "+id
 	}
 	if i < 0 {
-		return 0, fmt.Errorf("session %s: %s: %w", s.id, cmp.Or(id, "a finished turn"), sessioncore.ErrNotFound)
+		return 0, fmt.Errorf("session %s: %s: %w", s.id, wanted, sessioncore.ErrNotFound)
 	}
 	return i, nil
 }

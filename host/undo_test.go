@@ -191,6 +191,20 @@ func TestAForkDoesNotCountItsSourcesTokens(t *testing.T) {
 	assert.Equal(t, []int64{100, 5, 105}, []int64{info(t, s).Spent.Tokens, info(t, branch.Session).Spent.Tokens, usage.Total.TotalTokens})
 }
 
+func TestARefusedRetryNamesItsCauseAndMakesNoBranch(t *testing.T) {
+	h := open(t, host.Config{Model: echo()})
+	s, err := h.NewSession(t.Context(), host.SessionOptions{})
+	require.NoError(t, err)
+	send(t, s, "one")
+	for cause, opts := range map[string]host.RetryOptions{"the message is empty": {Prompt: " \n"}, "turn nope: not found": {TurnID: "nope"}} {
+		_, _, err := s.Retry(t.Context(), opts)
+		require.ErrorContains(t, err, cause)
+	}
+	all, err := h.Sessions().List(t.Context(), session.Filter{})
+	require.NoError(t, err)
+	require.Len(t, all, 1)
+}
+
 func TestRetrySendsTheDroppedTextOrANewOne(t *testing.T) {
 	s := start(t, host.Config{Model: echo()}, host.SessionOptions{})
 	send(t, s, "one")
