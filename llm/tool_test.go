@@ -102,3 +102,16 @@ func TestCloneSharesNothing(t *testing.T) {
 	assert.JSONEq(t, `{"a":1}`, string(original.Calls()[0].Args))
 	assert.Equal(t, "ok", original.Results()[0].Content)
 }
+
+func TestNullLeavesOutOnlyAnOptionalArgument(t *testing.T) {
+	type args struct {
+		Path  string `json:"path"`
+		Limit int    `json:"limit,omitempty"`
+	}
+	tool := llm.NewTool(llm.ToolSpec{Name: "read"}, func(_ context.Context, in args) (args, error) { return in, nil })
+	run := func(args string) llm.ToolResult {
+		return tool.Run(t.Context(), llm.ToolCall{ID: "c1", Name: "read", Args: []byte(args)})
+	}
+	require.JSONEq(t, `{"path":"a"}`, run(`{"path":"a","limit":null}`).Content)
+	require.True(t, run(`{"path":null}`).IsError)
+}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -13,8 +15,8 @@ import (
 // NewTool makes a tool from a typed function. Unless spec has an InputSchema,
 // the schema is derived from In: json tags name the arguments, omitempty makes
 // one optional, and a jsonschema tag describes it. Arguments that break the
-// schema fail the call before run sees them. A string result goes to the model
-// as it is, any other as JSON.
+// schema fail the call before run sees them, but an optional one may be null.
+// A string result goes to the model as it is, any other as JSON.
 //
 // Like regexp.MustCompile, NewTool panics on a mistake in the program: an In
 // that has no object schema, or an InputSchema that is malformed.
@@ -64,6 +66,10 @@ func decodeArgs[In any](schema *jsonschema.Resolved, args json.RawMessage) (in I
 	if err := json.Unmarshal(args, &open); err != nil {
 		return in, err
 	}
+	// Many models spell an argument that they leave out as null.
+	maps.DeleteFunc(open, func(name string, value any) bool {
+		return value == nil && schema.Schema().Properties[name] != nil && !slices.Contains(schema.Schema().Required, name)
+	})
 	if err := schema.Validate(open); err != nil {
 		return in, err
 	}
