@@ -38,14 +38,14 @@ func Parse(data []byte, now time.Time) (Index, error) {
 	list := bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF")))
 	if len(list) > 0 && list[0] != '[' {
 		if err := json.Unmarshal(list, &x.unknown); err != nil {
-			return Index{}, fmt.Errorf("%w: %w", ErrDamaged, err)
+			return Index{}, damaged(err)
 		}
 		x.version, list = take[int](x.unknown, "version"), take[json.RawMessage](x.unknown, "sessions")
 	}
 	var entries []json.RawMessage
 	if len(list) > 0 {
 		if err := json.Unmarshal(list, &entries); err != nil {
-			return Index{}, fmt.Errorf("%w: %w", ErrDamaged, err)
+			return Index{}, damaged(err)
 		}
 	}
 	for _, entry := range entries {
@@ -64,6 +64,14 @@ func Parse(data []byte, now time.Time) (Index, error) {
 		return repeated
 	})
 	return x, nil
+}
+
+func damaged(cause error) error {
+	var wrong *json.UnmarshalTypeError
+	if errors.As(cause, &wrong) {
+		return fmt.Errorf("%w: it has a JSON %s in place of a list of sessions", ErrDamaged, wrong.Value)
+	}
+	return fmt.Errorf("%w: %w", ErrDamaged, cause)
 }
 
 // MarshalJSON implements [json.Marshaler].

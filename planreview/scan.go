@@ -9,10 +9,10 @@ import (
 var (
 	// Any other heading is the reviewer's own text.
 	headingLine = regexp.MustCompile(`(?i)^##\s+(review actions|inline comments|plan items|reviewer notes|changes since previous plan)[\s:：#]*$`)
-	itemLine    = regexp.MustCompile(`^(\d+)[.)]\s`)
+	itemLine    = regexp.MustCompile(`^(\d+)[.)][\s\p{Zs}]`)
 	// A bullet that is indented further belongs to the comment above it.
-	fieldLine  = regexp.MustCompile(`(?i)^(?: {0,4}|\t)[-*+]\s+(id|impact|status|progress|error|comment)\s*[:：](.*)$`)
-	bulletLine = regexp.MustCompile(`^ ?[-*+](?:\s(.*))?$`)
+	fieldLine  = regexp.MustCompile(`(?i)^(?:\p{Zs}{0,4}|\t)[-*+][\s\p{Zs}]+(id|impact|status|progress|error|comment)[\s\p{Zs}]*[:：](.*)$`)
+	bulletLine = regexp.MustCompile(`^ ?[-*+](?:[\s\p{Zs}](.*))?$`)
 )
 
 // A line is one line of a document, with its place in the structure.

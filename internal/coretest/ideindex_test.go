@@ -27,6 +27,7 @@ func TestParseTakesWhatPeopleSaveAndReportsDamage(t *testing.T) {
 	for _, text := range []string{"{", "[{]", "7", `{"sessions":{}}`} {
 		index, err := ideindex.Parse([]byte(text), noon)
 		require.ErrorIs(t, err, ideindex.ErrDamaged, text)
+		require.NotContains(t, err.Error(), "Go value")
 		require.Empty(t, index.Sessions)
 	}
 }

@@ -190,6 +190,15 @@ func TestNothingThatAReviewerWritesIsLost(t *testing.T) {
 	}
 }
 
+func TestSpacesThatAnEditorReplacedKeepACommentWithItsItem(t *testing.T) {
+	doc := annotated("careful")
+	for _, space := range []string{"\u00a0", "\u3000"} {
+		saved := strings.ReplaceAll(doc, "\n   - ", "\n"+strings.Repeat(space, 3)+"-"+space)
+		require.NotEqual(t, doc, saved)
+		require.Equal(t, planreview.Comments(doc), planreview.Comments(saved))
+	}
+}
+
 func TestACommentNamesOnlyTheFile(t *testing.T) {
 	for text, want := range map[string]string{"看一下src/a.go:4": "src/a.go", "见 测试.go:4": "测试.go", "http://example.com:8080/x and a.go:4": "a.go"} {
 		require.Equal(t, want, planreview.Comments(annotated(text))[0].File)
