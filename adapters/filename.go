@@ -63,18 +63,26 @@ func noteName(dir, name string) error {
 // literalNames returns the valid names that, with suffix, are in dir. Without a
 // suffix it looks for folders, otherwise for files.
 func literalNames(dir, suffix string) ([]string, error) {
+	names, _, err := sortNames(dir, suffix)
+	return names, err
+}
+
+// sortNames is literalNames that also counts the names that are not valid.
+func sortNames(dir, suffix string) (names []string, unusable int, err error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+		return nil, 0, err
 	}
-	var names []string
 	for _, e := range entries {
-		name, ok := strings.CutSuffix(e.Name(), suffix)
-		if ok && e.IsDir() == (suffix == "") && store.CheckName(name) == nil {
+		switch name, ok := strings.CutSuffix(e.Name(), suffix); {
+		case !ok || e.IsDir() != (suffix == ""):
+		case store.CheckName(name) == nil:
 			names = append(names, name)
+		default:
+			unusable++
 		}
 	}
-	return names, nil
+	return names, unusable, nil
 }
 
 // ownNames is literalNames for a folder whose names are spelled by fileName.

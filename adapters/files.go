@@ -37,7 +37,7 @@ type Files struct {
 	mu          sync.Mutex
 	collections map[string]*collection
 	leases      map[*fileLease]struct{}
-	warned      map[string]bool // the transcripts whose meta.json was reported
+	warned      map[string]bool // the files that warnOnce has named
 }
 
 // OpenFiles opens a home folder, which need not exist: folders are made by the
@@ -84,7 +84,27 @@ func (f *Files) check(ctx context.Context, names ...string) error {
 	return ctx.Err()
 }
 
-// Collections implements [store.Store].
+// maxWarned bounds the memory of which files have been warned of.
+const maxWarned = 4096
+
+const notUTF8 = "a file is not UTF-8, so some characters cannot be read; save it as UTF-8"
+
+// warnOnce logs a warning, unless there has been one of that file.
+func (f *Files) warnOnce(message, file string, args ...any) {
+	f.mu.Lock()
+	warned := f.warned[file]
+	if !warned && len(f.warned) == maxWarned {
+		clear(f.warned)
+	}
+	f.warned[file] = true
+	f.mu.Unlock()
+	if !warned {
+		f.logger.Warn(message, append(args, "file", file)...)
+	}
+}
+
+// Collections implements [store.Store]. It also names a journal that holds
+// only damaged lines.
 func (f *Files) Collections(ctx context.Context) (store.Collections, error) {
 	var all store.Collections
 	if err := f.check(ctx); err != nil {
@@ -95,12 +115,14 @@ func (f *Files) Collections(ctx context.Context) (store.Collections, error) {
 		return all, err
 	}
 	for _, name := range records {
-		page, err := f.List(ctx, name, "", 1)
+		err := f.view(ctx, name, func(c *collection) error {
+			if _, shared := sharedShapes[name]; c.rows.Len() > 0 || c.damaged && !shared {
+				all.Records = append(all.Records, name)
+			}
+			return nil
+		})
 		if err != nil {
 			return store.Collections{}, err
-		}
-		if len(page.Records) > 0 {
-			all.Records = append(all.Records, name)
 		}
 	}
 	for _, name := range logs {

@@ -113,6 +113,9 @@ func (j *journal) replay(c *collection, rows *table.Table[*record], content []by
 	}
 	j.end += int64(len(whole))
 	j.torn = len(whole) < len(content)
+	if r := parseJournalLine(content[len(whole):]); r != nil { // it lacks only its line feed
+		applyRecords(rows, r)
+	}
 	if skipped > 0 {
 		c.damaged, j.skipped = true, j.skipped+skipped
 		c.warn("skipped damaged lines of a journal", "lines", skipped)

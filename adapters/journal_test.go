@@ -26,7 +26,11 @@ func TestAJournalCutAnywhereKeepsItsWholeWrites(t *testing.T) {
 	for cut := intact; cut < len(content); cut++ {
 		h.save(plansJournal, content[:cut])
 		require.NoError(t, h.put("plans", "c", "3"))
-		require.Equal(t, []string{"a=1", "c=3"}, openHome(t, h.Home()).records("plans"))
+		want := []string{"a=1", "c=3"}
+		if cut == len(content)-1 { // only the line feed is missing
+			want = []string{"a=1", "b=22", "c=3"}
+		}
+		require.Equal(t, want, openHome(t, h.Home()).records("plans"))
 	}
 }
 

@@ -17,8 +17,6 @@ const (
 	// jsOwnerGrace is how long a lock folder counts without naming its owner,
 	// who makes the folder first and owner.json second.
 	jsOwnerGrace = 10 * time.Second
-	// maxWarned bounds the memory of which transcripts have been warned of.
-	maxWarned = 4096
 )
 
 // awaitJavaScript returns ErrBusy if the JavaScript command line keeps holding a
@@ -55,14 +53,5 @@ func (f *Files) warnOfMeta(id, transcript string) {
 	if _, err := os.Lstat(meta); err != nil {
 		return
 	}
-	f.mu.Lock()
-	warned := f.warned[id]
-	if !warned && len(f.warned) == maxWarned {
-		clear(f.warned)
-	}
-	f.warned[id] = true
-	f.mu.Unlock()
-	if !warned {
-		f.logger.Warn("the JavaScript command line needs `session repair <id>` before it resumes this session", "id", id, "file", meta)
-	}
+	f.warnOnce("the JavaScript command line needs `session repair <id>` before it resumes this session", meta, "id", id)
 }

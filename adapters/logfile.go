@@ -2,10 +2,12 @@ package adapters
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 
 	"github.com/sessioncore/sessioncore"
@@ -42,16 +44,29 @@ func readRange(file *os.File, from, to int64) ([]byte, error) {
 func openLogFile(path string, flag int) (*logFile, error) {
 	file, err := os.OpenFile(path, flag|quickOpen, 0o600)
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(brokenLink(path), err)
 	}
 	l := &logFile{File: file}
 	for err = errShrunk; errors.Is(err, errShrunk); {
 		err = l.measure()
 	}
 	if err != nil {
-		return nil, errors.Join(err, file.Close())
+		return nil, errors.Join(cmp.Or(brokenLink(path), err), file.Close())
 	}
 	return l, nil
+}
+
+// brokenLink returns ErrCorrupt if path is a link that leads to no file. Such a
+// log must neither pass for a missing one nor stop a listing.
+func brokenLink(path string) error {
+	target, err := os.Readlink(path)
+	if err != nil {
+		return nil //nolint:nilerr // it is no link
+	}
+	if info, err := os.Stat(path); err == nil && !info.IsDir() || errors.Is(err, fs.ErrPermission) {
+		return nil
+	}
+	return fmt.Errorf("%s: %w: it is a link to %s, where there is no file", path, sessioncore.ErrCorrupt, target)
 }
 
 // release closes a file that was only read or has been synced.

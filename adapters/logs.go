@@ -9,6 +9,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"unicode/utf8"
 
 	"github.com/sessioncore/sessioncore"
 	"github.com/sessioncore/sessioncore/internal/atomicfile"
@@ -64,8 +65,13 @@ func (f *Files) ReadBack(ctx context.Context, collection, id string) iter.Seq2[s
 func (f *Files) read(ctx context.Context, collection, id string, walk func(*logFile, func(store.Entry) bool) error) iter.Seq2[store.Entry, error] {
 	return func(yield func(store.Entry, error) bool) {
 		var cancelled error
+		garbled := false
 		err := f.viewLog(ctx, collection, id, func(l *logFile) error {
 			return walk(l, func(e store.Entry) bool {
+				if !garbled && e.Damage == nil && !utf8.Valid(e.Data) {
+					garbled = true
+					f.warnOnce(notUTF8, l.Name(), "offset", e.Start)
+				}
 				cancelled = ctx.Err()
 				return cancelled == nil && yield(e, nil)
 			})

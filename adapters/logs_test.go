@@ -158,3 +158,32 @@ func TestANewLogAppearsWholeOrNotAtAll(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, names, 1)
 }
+
+func TestABrokenLinkHidesNoOtherLog(t *testing.T) {
+	for _, target := range []string{"missing", "link.jsonl", "."} {
+		h := newHome(t)
+		require.NoError(t, h.add("a", `{}`))
+		if err := os.Symlink(target, h.path("sessions/link.jsonl")); err != nil {
+			t.Skip(err)
+		}
+		logs, err := h.Logs(t.Context(), store.Transcripts)
+		require.NoError(t, err)
+		require.Len(t, logs, 2)
+		_, err = h.Stat(t.Context(), store.Transcripts, "link")
+		require.ErrorIs(t, err, sessioncore.ErrCorrupt)
+		require.ErrorContains(t, h.add("link", `{}`), "a link to "+target)
+		require.NoError(t, h.DeleteLog(t.Context(), store.Transcripts, "link"))
+	}
+}
+
+func TestALogInALegacyEncodingIsWarnedOfOnce(t *testing.T) {
+	h := newHome(t)
+	h.save("sessions/a.jsonl", "{}\n{\"a\":\"猫"[:10]) // torn within a character
+	h.entries()
+	require.Empty(t, h.logged.String())
+
+	h.save("sessions/a.jsonl", "{\"a\":\"caf\xe9\"}\n{\"a\":\"\xe9\"}\n")
+	require.Len(t, h.entries(), 2)
+	require.Equal(t, 1, strings.Count(h.logged.String(), "not UTF-8"))
+	require.Contains(t, h.logged.String(), "a.jsonl")
+}

@@ -83,14 +83,19 @@ func (f *Files) Changes(ctx context.Context, name string, since store.Cursor) (c
 }
 
 // Unlisted implements [store.UnlistedCounter]. It counts a journal's damaged
-// lines, or a shared file's unknown top-level members and the items that have no
-// usable id of their own.
+// lines; a shared file's unknown top-level members, the items that have no usable
+// id of their own, and one for text that is not UTF-8; and the transcripts whose
+// file name is no usable id.
 func (f *Files) Unlisted(ctx context.Context, name string) (n int, err error) {
 	err = f.view(ctx, name, func(c *collection) error {
 		n = c.file.unlisted()
 		return nil
 	})
-	return n, err
+	if err != nil || name != store.Transcripts {
+		return n, err
+	}
+	_, unusable, err := sortNames(f.home.logFolder(name), logSuffix)
+	return n + unusable, err
 }
 
 // Write implements [store.Store]. In the shared collections, a value that its

@@ -2,6 +2,7 @@ package adapters
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -15,12 +16,36 @@ import (
 // replaceFile writes a whole file, atomically and durably. If path is a link,
 // as in a folder of dotfiles, the link stays and its target is replaced.
 func replaceFile(path string, data []byte) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	} else if err := makeFolder(filepath.Dir(path)); err != nil {
+	if err := makeFolder(filepath.Dir(path)); err != nil {
 		return err
 	}
-	return atomicfile.Write(path, data, 0o600)
+	target, err := followLinks(path)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(target, data, 0o600)
+}
+
+// followLinks is filepath.EvalSymlinks for a file that need not exist yet. Its
+// folder must: one that is missing may be on a disk that is not mounted.
+func followLinks(path string) (string, error) {
+	if target, err := filepath.EvalSymlinks(path); !errors.Is(err, fs.ErrNotExist) {
+		return target, err
+	}
+	dir, name := filepath.Split(path)
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return "", fmt.Errorf("the folder of %s: %w", path, err)
+	}
+	path = filepath.Join(dir, name)
+	target, err := os.Readlink(path)
+	if err != nil {
+		return path, nil //nolint:nilerr // it is no link
+	}
+	if !filepath.IsAbs(target) {
+		target = dir + string(filepath.Separator) + target // Join would take ".." past a link
+	}
+	return followLinks(target)
 }
 
 // createFile makes a file that appears whole and durable, or not at all. Unlike

@@ -41,7 +41,11 @@ func (s *sharedFile) check(r *record) error {
 }
 
 func (s *sharedFile) unlisted() int {
-	return len(s.frame.before) + len(s.frame.after) + len(s.frame.strays)
+	n := len(s.frame.before) + len(s.frame.after) + len(s.frame.strays)
+	if s.frame.garbled {
+		n++
+	}
+	return n
 }
 
 func (s *sharedFile) forget() { s.loaded = false }
@@ -62,7 +66,7 @@ func (s *sharedFile) load(c *collection, _ sighting) error {
 		c.warn("a damaged file reads as empty", "cause", damage)
 	}
 	if frame.garbled {
-		c.warn("a file is not UTF-8, so some characters cannot be read; save it as UTF-8")
+		c.warn(notUTF8)
 	}
 	if n := frame.nameless(); n > 0 {
 		c.warn("items with no usable id are kept, but not read", "items", n)
@@ -109,6 +113,7 @@ func (s *sharedFile) save(c *collection, changes []*record) error {
 		}
 	}
 	s.frame.strays = slices.DeleteFunc(s.frame.strays, func(stray strayItem) bool { return deleted[stray.id] })
+	s.frame.garbled = false
 	s.content = s.appendFile(s.content[:0], c)
 	return replaceFile(c.path, s.content)
 }

@@ -171,6 +171,17 @@ func TestALinkedFileStaysLinked(t *testing.T) {
 	require.JSONEq(t, `{"flags":["a"]}`, h.text("dotfiles/flags.json"))
 }
 
+func TestALinkToAMissingFileStaysLinked(t *testing.T) {
+	h := newHome(t)
+	if err := os.Symlink(filepath.Join("dotfiles", "flags.json"), h.path("beta-flags.json")); err != nil {
+		t.Skip(err)
+	}
+	require.ErrorContains(t, h.put(store.BetaFlags, "a", "true"), "dotfiles")
+	require.NoError(t, os.Mkdir(h.path("dotfiles"), 0o700))
+	require.NoError(t, h.put(store.BetaFlags, "b", "true"))
+	require.JSONEq(t, `{"flags":["b"]}`, h.text("dotfiles/flags.json"))
+}
+
 func TestAKilledWritersTemporaryFileIsSwept(t *testing.T) {
 	h := newHome(t)
 	h.save(".beta-flags.json123456", "{")

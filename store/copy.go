@@ -121,7 +121,8 @@ func (c *copier) copyAll(ctx context.Context) error {
 		return err
 	}
 	// A shared collection that is damaged reads as empty, and so is not named.
-	records := slices.Concat(all.Records, []string{Memories, BetaFlags, Policies, ParkedSessions})
+	// Of the transcripts, this pass only asks what is unlisted.
+	records := slices.Concat(all.Records, []string{Memories, BetaFlags, Policies, ParkedSessions, Transcripts})
 	slices.Sort(records)
 	for _, collection := range slices.Compact(records) {
 		if err := c.noteHidden(ctx, collection); err != nil {
@@ -149,7 +150,7 @@ func (c *copier) noteHidden(ctx context.Context, collection string) error {
 	}
 	n, err := counter.Unlisted(ctx, collection)
 	if n > 0 {
-		c.note(CopyLossSkipped, collection, "", fmt.Sprintf("items that are damaged or have no id of their own: %d", n))
+		c.note(CopyLossSkipped, collection, "", fmt.Sprintf("items that are damaged, not UTF-8 or have no id of their own: %d", n))
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"iter"
 
 	"github.com/sessioncore/sessioncore"
@@ -54,7 +55,7 @@ func (c *copier) copyLogs(ctx context.Context, collection string) error {
 		switch err := c.copyLog(ctx, log, &source); {
 		case errors.Is(err, sessioncore.ErrConflict):
 			c.note(CopyLossDiverged, collection, info.ID, err.Error())
-		case isRefusal(err), errors.Is(err, sessioncore.ErrNotFound):
+		case isRefusal(err), errors.Is(err, sessioncore.ErrNotFound), errors.Is(err, fs.ErrPermission) && errors.Is(err, source.err):
 			c.note(CopyLossSkipped, collection, info.ID, err.Error())
 		case err != nil:
 			return err

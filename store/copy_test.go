@@ -3,6 +3,7 @@ package store_test
 import (
 	"context"
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"strings"
@@ -149,4 +150,35 @@ func TestCopySkipsOnlyWhatTheDestinationCannotHold(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []string{"skipped beta-flags/b"}, losses(report))
 	require.Equal(t, []string{"beta-flags/c=true", "beta-flags/a=true"}, dump(t, dst))
+}
+
+func TestCopyReportsWhatNoListingShows(t *testing.T) {
+	src := openHome(t, map[string]string{
+		"memory-store.json":                 "{\"memories\":[{\"id\":\"a\",\"content\":\"caf\xe9\"}]}",
+		"sessioncore/records/plans.journal": "sessioncore journal 0123456789abcdef\n00000000\ta\t1\n",
+		"sessions/wait...jsonl":             "{}\n",
+	})
+	report, err := store.Copy(t.Context(), store.NewMemory(), src, store.CopyOptions{})
+	require.NoError(t, err)
+	require.Equal(t, []string{"skipped memories/", "skipped plans/", "skipped transcripts/"}, losses(report))
+}
+
+// A forbidding store may not read the log "a".
+type forbidding struct{ store.Store }
+
+func (f forbidding) Read(ctx context.Context, collection, id string, from store.Position) iter.Seq2[store.Entry, error] {
+	if id == "a" {
+		return func(yield func(store.Entry, error) bool) { yield(store.Entry{}, os.ErrPermission) }
+	}
+	return f.Store.Read(ctx, collection, id, from)
+}
+
+func TestCopyGoesOnAfterALogThatItMayNotRead(t *testing.T) {
+	src, dst := store.NewMemory(), store.NewMemory()
+	add(t, src, "a", `{}`)
+	add(t, src, "b", `{}`)
+	report, err := store.Copy(t.Context(), dst, forbidding{src}, store.CopyOptions{})
+	require.NoError(t, err)
+	require.Equal(t, []string{"skipped transcripts/a"}, losses(report))
+	require.Equal(t, []string{"b+{}"}, dump(t, dst))
 }
