@@ -35,7 +35,7 @@ func (s *Store) Fork(ctx context.Context, source, id, throughTurn string) (dropp
 	}
 	end, dropped, err := src.history.turns.split(throughTurn)
 	if err != nil {
-		return nil, wrap(source, err)
+		return nil, fmt.Errorf("transcript %s: %w", source, err)
 	}
 	events := []Event{src.start()}
 	for _, e := range src.events {

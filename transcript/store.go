@@ -56,9 +56,13 @@ func New(o Options) *Store {
 	}
 }
 
+// wrap names the transcript, and drops the store's own name for a missing one.
 func wrap(id string, err error) error {
 	if err == nil {
 		return nil
+	}
+	if errors.Is(err, sessioncore.ErrNotFound) {
+		err = sessioncore.ErrNotFound
 	}
 	return fmt.Errorf("transcript %s: %w", id, err)
 }

@@ -244,3 +244,14 @@ func TestAccessorsReadWhatConstructorsWrite(t *testing.T) {
 	require.Equal(t, "failed boom", string(status)+" "+text)
 	require.Equal(t, []string{"assistant: a?", "tool: a=no", "system:known"}, outline(h.history("s").Messages()))
 }
+
+func TestWhatIsMissingIsNamedOnce(t *testing.T) {
+	h := newHome(t)
+	_, err := h.History(t.Context(), "nope")
+	require.ErrorIs(t, err, sessioncore.ErrNotFound)
+	require.EqualError(t, err, "transcript nope: not found")
+
+	h.add("s", say("hi"))
+	_, err = h.Fork(t.Context(), "s", "fork", "nope")
+	require.EqualError(t, err, "transcript s: turn nope: not found")
+}
