@@ -54,6 +54,9 @@ func (d *durable) follow(ctx context.Context) (unreadable []error, err error) {
 
 func (d *durable) get(ctx context.Context, id string) (*Memory, error) {
 	r, err := d.store.Get(ctx, store.Memories, id)
+	if errors.Is(err, sessioncore.ErrNotFound) && !errors.Is(err, sessioncore.ErrCorrupt) {
+		return nil, errNotFound(id)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/sessioncore/sessioncore"
 )
@@ -71,6 +72,12 @@ func (m *Memory) fillLabels() {
 
 // checkScope reports whether m has a valid owner.
 func (m *Memory) checkScope() error {
+	if m.Scope == "" && m.ScopeID != "" {
+		return fmt.Errorf("memory: %w: scope id %.40q needs a scope: session, agent or user", sessioncore.ErrInvalid, m.ScopeID)
+	}
+	if !utf8.ValidString(m.ScopeID) { // stored with other bytes, it would name another owner
+		return fmt.Errorf("memory: %w: scope id %.40q is not UTF-8", sessioncore.ErrInvalid, m.ScopeID)
+	}
 	if _, err := ParseScope(string(m.Scope)); err != nil {
 		return err
 	}
@@ -101,7 +108,14 @@ func (m *Memory) settle() (err error) {
 		return tooLarge("bytes in a tag, category or scope id", longest, MaxLabelSize)
 	}
 	m.Content = strings.ToValidUTF8(m.Content, "\uFFFD")
-	m.Tags = append([]string(nil), m.Tags...)
+	m.Category = strings.ToValidUTF8(m.Category, "\uFFFD")
+	var tags []string
+	for _, tag := range m.Tags {
+		if tag != "" {
+			tags = append(tags, strings.ToValidUTF8(tag, "\uFFFD"))
+		}
+	}
+	m.Tags = tags
 	m.Metadata, err = settleMetadata(m.Metadata)
 	return err
 }

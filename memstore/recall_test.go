@@ -14,7 +14,7 @@ import (
 func TestEachQueryFindsItsTextAndNoOther(t *testing.T) {
 	queries := map[string][]string{
 		"我喜欢用Go写后端":                 {"后端", "go", "ＧＯ", "喜欢写什么"},
-		"猫在睡觉":                      {"猫", "我的猫"},
+		"猫在睡觉":                      {"猫", "我的猫", "猫呢？", "猫的 name", "这猫"},
 		"最后一天":                      {"最后"},
 		"データベースを移行した":               {"データ", "ﾃﾞｰﾀ", "移行"},
 		"고양이가 잔다":                   {"고양이", "잔"},

@@ -60,7 +60,7 @@ func TestBadMemoriesAreRefusedWithTheirWholeBatch(t *testing.T) {
 			"content is required": {Content: " \n"},
 			"needs a scope id":    {Content: "x", Scope: memstore.ScopeAgent},
 			`scope "team"`:        {Content: "x", Scope: "team", ScopeID: "a"},
-			`scope ""`:            {Content: "x", ScopeID: "a"},
+			"needs a scope:":      {Content: "x", ScopeID: "a"},
 			"score is NaN":        {Content: "x", Score: math.NaN()},
 			"metadata":            {Content: "x", Metadata: map[string]any{"f": func() {}}},
 			`id "../x"`:           {Content: "x", ID: "../x"},
@@ -239,5 +239,19 @@ func TestConcurrentUseLosesNothing(t *testing.T) {
 		wg.Wait()
 		require.Len(t, list(t, s), 1)
 		assert.Len(t, list(t, s)[0].Metadata, 80)
+	})
+}
+
+func TestAMemoryReadsBackAsAddReturnedIt(t *testing.T) {
+	eachBackend(t, func(t *testing.T, s *memstore.Store) {
+		added := add(t, s, memstore.Memory{Content: "x", Category: "caf\xe9", Tags: []string{"", "\xff\xff"}})
+		got, err := s.Get(t.Context(), added.ID)
+		require.NoError(t, err)
+		require.Equal(t, added, got)
+
+		_, err = s.Add(t.Context(), memstore.Memory{Content: "x", Scope: memstore.ScopeUser, ScopeID: "jos\xe9"})
+		require.ErrorIs(t, err, sessioncore.ErrInvalid)
+		_, err = s.Get(t.Context(), "nope")
+		require.EqualError(t, err, "memory nope: not found")
 	})
 }

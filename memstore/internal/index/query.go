@@ -24,6 +24,11 @@ func (s *search) parse(text string) []queryTerm {
 	for word := range words.OfQuery(text) {
 		t, known := s.vocabulary.lookUp(word)
 		onlyStops = onlyStops && t.stop
+		if !t.stop && (!known || s.terms[t.term].docs == 0) {
+			if rest, ok := words.WithoutParticle(word); ok {
+				t, known = s.vocabulary.lookUp(rest)
+			}
+		}
 		switch {
 		case !known || s.terms[t.term].docs == 0:
 		case t.stop:

@@ -119,3 +119,17 @@ func OfQuery(text string) iter.Seq[string] {
 		}
 	}
 }
+
+// WithoutParticle returns the other character of a pair in which just one is a
+// stop word. If no text holds "猫呢", it was no word but a question about "猫".
+func WithoutParticle(word string) (rest string, ok bool) {
+	first, size := utf8.DecodeRuneInString(word)
+	a, b := word[:size], word[size:]
+	switch {
+	case !unicode.Is(unicode.Han, first) || utf8.RuneCountInString(b) != 1 || stopWords()[a] == stopWords()[b]:
+		return "", false
+	case stopWords()[a]:
+		return b, true
+	}
+	return a, true
+}
