@@ -165,6 +165,8 @@ func TestCredentialsAreMasked(t *testing.T) {
 		"ghp_" + secret + " ok":                       "[redacted] ok",
 		"AKIA" + secret[:16]:                          "[redacted]",
 		"Bearer " + secret:                            "Bearer [redacted]",
+		"Authorization: token " + secret:              "Authorization: token [redacted]",
+		`"{\"password\": \"two words\"}"`:             `"{\"password\": [redacted]}"`,
 		"postgres://app:p@ss@db/x":                    "postgres://app:[redacted]@db/x",
 		`{"DB_PASSWORD": "two words"}`:                `{"DB_PASSWORD": [redacted]}`,
 		"-----BEGIN RSA PRIVATE KEY-----\n" + secret:  "[redacted]",

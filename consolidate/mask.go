@@ -25,8 +25,8 @@ var tokens = regexp.MustCompile(strings.Join([]string{
 // the groups capture.
 var labelled = []*regexp.Regexp{
 	regexp.MustCompile(`(://[^\s:/@]*:)[^\s/]+(@)`),
-	regexp.MustCompile(`(?i)(\bbearer\s+|\bauthorization["']?:\s*["']?basic\s+)[\w.~+/=-]{16,}`),
-	regexp.MustCompile(`(?i)((?:password|passwd|secret|token|(?:api|access|secret|private)[_-]?key|密码)["']?\s*[:=：]\s*)(?:"[^"]+"|'[^']+'|[^\s"',;&]{4,})`),
+	regexp.MustCompile(`(?i)(\bbearer\s+|\bauthorization["']?:\s*["']?(?:basic|token)\s+)[\w.~+/=-]{16,}`),
+	regexp.MustCompile(`(?i)((?:password|passwd|secret|token|(?:api|access|secret|private)[_-]?key|密码)(?:\\*["'])?\s*[:=：]\s*)(?:\\*"[^"]+"|'[^']+'|[^\s"',;&]{4,})`),
 }
 
 // mask replaces the credentials in text.
