@@ -4,13 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/sessioncore/sessioncore"
 	"github.com/sessioncore/sessioncore/cmd/sessioncore/internal/console"
+	"github.com/sessioncore/sessioncore/internal/ids"
 	"github.com/sessioncore/sessioncore/store"
 )
+
+// databaseAddress matches what was not meant as a folder: a URL, one that lacks a
+// slash, or a keyword string.
+var databaseAddress = regexp.MustCompile(`://|^postgres(ql)?:|^\w+=`)
 
 func (a *app) migrateCommand() *cobra.Command {
 	var to string
@@ -19,11 +27,13 @@ func (a *app) migrateCommand() *cobra.Command {
 		Long: `Copy all data to PostgreSQL or to another folder.
 
 The source stays as it is, and nothing in the destination is overwritten, so the
-copy can be run again. Workspace snapshots and the IDE index stay in the home.`,
+copy can be run again; that also brings back what was deleted in the destination.
+To move back, copy to a new folder. Workspace snapshots and the IDE index stay in
+the home.`,
 		Example: `  sessioncore migrate --to postgres://app@localhost/app
-  sessioncore migrate --store postgres://app@localhost/app --to ~/.chainlesschain`,
+  sessioncore migrate --store postgres://app@localhost/app --to ~/new-home`,
 		PreRunE: func(*cobra.Command, []string) error {
-			if to == "" || strings.Contains(to, "://") && !isPostgres(to) {
+			if to == "" || databaseAddress.MatchString(to) && !isPostgres(to) {
 				return errors.New("--to needs a postgres:// URL or a folder")
 			}
 			return nil
@@ -47,6 +57,11 @@ func (a *app) migrate(ctx context.Context, to string) error {
 	if err != nil {
 		return err
 	}
+	if same, err := a.isSource(ctx, to, dst); err != nil {
+		return err
+	} else if same {
+		return fmt.Errorf("--to: %w: it is the source, which is --store, else $%s, else the home", sessioncore.ErrInvalid, storeVariable)
+	}
 	report, copyErr := store.Copy(ctx, dst, a.store, store.CopyOptions{Progress: func(p store.CopyProgress) {
 		a.console.Progress(fmt.Sprintf("%s: %s", copied(p.CopyCounts), p.Collection))
 	}})
@@ -61,7 +76,30 @@ func (a *app) migrate(ctx context.Context, to string) error {
 	if copyErr == nil && lost > 0 {
 		copyErr = fmt.Errorf("%s could not be copied", console.Count(lost, "item"))
 	}
+	if copyErr == nil && report.CopyCounts == (store.CopyCounts{}) { // such as a mistyped schema
+		return fmt.Errorf("data to copy: %w: the source is empty", sessioncore.ErrNotFound)
+	}
 	return errors.Join(copyErr, a.print(report, func() { a.console.Printf("%s", copied(report.CopyCounts)) }))
+}
+
+// isSource reports whether the destination is the source, however it is spelled.
+func (a *app) isSource(ctx context.Context, to string, dst store.Store) (bool, error) {
+	switch {
+	case isPostgres(to) != (a.storeURL != ""):
+		return false, nil
+	case !isPostgres(to):
+		from, fromErr := os.Stat(a.home)
+		target, toErr := os.Stat(to)
+		return fromErr == nil && toErr == nil && os.SameFile(from, target), nil
+	}
+	// Two URLs name one store if a lease of one shows in the other.
+	name := ids.New("migrate.", 32)
+	lease, err := dst.Acquire(ctx, name)
+	if err != nil {
+		return false, err
+	}
+	same, err := a.store.Held(ctx, name)
+	return same, errors.Join(err, lease.Release(ctx))
 }
 
 func copied(n store.CopyCounts) string {

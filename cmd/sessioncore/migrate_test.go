@@ -51,3 +51,23 @@ func TestAMigrationFailsIfSomethingStaysBehind(t *testing.T) {
 	u.transcript("a", "A", `{"type":"torn`)
 	u.fails(1, "1 item could not be copied", "migrate", "--to", "second")
 }
+
+func TestAMigrationThatCanCopyNothingFails(t *testing.T) {
+	u := newUser(t)
+	u.transcript("a", "A")
+	u.fails(1, "it is the source", "migrate", "--to", u.home+string(filepath.Separator)+".")
+	u.fails(1, "the source is empty", "migrate", "--home", t.TempDir(), "--to", "copy")
+	for _, to := range []string{"host=localhost dbname=app", "postgres:/localhost/app"} {
+		assert.Contains(t, u.typing("", "migrate", "--to", to).stderr, "--to needs", to)
+	}
+}
+
+func TestADatabaseIsNotMigratedToItself(t *testing.T) {
+	u := newUser(t)
+	url := pgtest.URL(t)
+	u.transcript("a", "A")
+	u.ok("migrate", "--to", url)
+	u.env = []string{"SESSIONCORE_STORE=" + url}
+	u.fails(1, "it is the source", "migrate", "--to", url+"&lease_ttl=9s")
+	u.ok("migrate", "--to", pgtest.URL(t))
+}
