@@ -28,7 +28,8 @@ type SessionOptions struct {
 	// it lists tools, the session has only those. It is stored with the session.
 	Agent *agentdef.Definition
 	// AgentID says whose memories the session recalls and adds to. The default
-	// is the agent's name, which stays the same from one run to the next.
+	// is the agent's name, which stays the same from one run to the next, and
+	// for a child its parent's AgentID.
 	AgentID string
 	// Policy or Posture, if set, is stored as the session's policy.
 	Policy  approval.Policy

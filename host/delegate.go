@@ -26,6 +26,7 @@ type Delegation struct {
 
 // Delegate has a new child session work on a task for one turn, and returns its
 // answer. The child sees none of this session's history, and adds nothing to it.
+// Its AgentID is by default this session's, whichever agent it has.
 //
 // Whatever opts say, the child has no tool that this session lacks, and each of
 // its calls must pass this session's policy and plan. It spends from this
@@ -69,9 +70,8 @@ func (s *Session) startChild(ctx context.Context, opts SessionOptions) (*Session
 	if len(lineage) > limits.MaxDepth {
 		return nil, fmt.Errorf("session %s: %w: children nest at most %d deep", s.id, sessioncore.ErrLimit, limits.MaxDepth)
 	}
-	if opts.Agent == nil {
-		opts.AgentID = cmp.Or(opts.AgentID, parent.AgentID)
-	}
+	// Not its agent's name: a file or the model would choose whose memories it gets.
+	opts.AgentID = cmp.Or(opts.AgentID, parent.AgentID)
 	authority, err := s.h.gate.Effective(ctx, s.id, parent.Setting())
 	if err != nil {
 		return nil, err

@@ -106,3 +106,28 @@ func TestAModelThatAlwaysDelegatesIsBounded(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, all, 2+2*2)
 }
+
+func TestANamedSubagentRecallsItsParentsMemoriesAndNoOthers(t *testing.T) {
+	named, err := agentdef.New(agentdef.Spec{Name: "ann"})
+	require.NoError(t, err)
+	model := streamtest.New(say("ok"), say("ok"), call("delegate", `{"task":"which editor do I prefer?","agent":"ann"}`), say("found"), say("done"))
+	cfg := delegating(model, new(toolbox))
+	cfg.Delegation.Agents = []*agentdef.Definition{named}
+	h := open(t, cfg)
+	for user, editor := range map[string]string{"ann": "Emacs", "bob": "Helix"} {
+		s, err := h.NewSession(t.Context(), host.SessionOptions{AgentID: user})
+		require.NoError(t, err)
+		send(t, s, "Remember that I prefer the editor "+editor+".")
+		_, err = s.End(t.Context(), host.EndOptions{})
+		require.NoError(t, err)
+	}
+	s, err := h.NewSession(t.Context(), host.SessionOptions{AgentID: "bob"})
+	require.NoError(t, err)
+	send(t, s, "go")
+	recalled := model.Requests()[3].Messages[0].Text()
+	assert.Contains(t, recalled, "Helix")
+	assert.NotContains(t, recalled, "Emacs")
+	anns, err := h.Sessions().List(t.Context(), session.Filter{AgentID: "ann", Status: session.StatusClosed})
+	require.NoError(t, err)
+	assert.Len(t, anns, 1)
+}
