@@ -89,7 +89,7 @@ func (c *Connector) transport(server customize.Server, conn *connection) (_ mcp.
 	if conn.process, err = startProcess(server, c.opts.Env); err != nil {
 		return nil, err
 	}
-	return &mcp.IOTransport{Reader: conn.process.stdout, Writer: conn.process.stdin, MaxLineLength: MaxMessageSize}, nil
+	return &mcp.IOTransport{Reader: conn.process.messages(), Writer: conn.process.stdin, MaxLineLength: MaxMessageSize}, nil
 }
 
 type connection struct {
@@ -129,12 +129,13 @@ func (c *connection) open(ctx context.Context, name string, transport mcp.Transp
 	return nil
 }
 
-// explain adds what the server's process last complained of.
+// explain adds what the server's process last complained of, or hides its URL.
 func (c *connection) explain(err error) error {
-	if err != nil && c.process != nil {
-		if text := c.process.stderr.String(); text != "" {
-			return fmt.Errorf("%w; it printed %q", err, text)
-		}
+	if err == nil || c.process == nil {
+		return hideURL(err)
+	}
+	if text := c.process.stderr.String(); text != "" {
+		return fmt.Errorf("%w; it printed %q", err, text)
 	}
 	return err
 }
@@ -157,5 +158,5 @@ func (c *connection) Close() (err error) {
 	if c.process != nil || !wasUp {
 		return nil // All that is left to fail is closing what is closed.
 	}
-	return err
+	return hideURL(err)
 }

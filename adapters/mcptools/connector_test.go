@@ -4,10 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -35,7 +37,13 @@ func TestMain(m *testing.M) {
 		os.Exit(1)
 	case "silent":
 		time.Sleep(time.Minute)
+	case "deaf":
+		input := io.NopCloser(io.MultiReader(io.LimitReader(os.Stdin, 4<<10), stalled{}))
+		_ = newServer().Run(context.Background(), &mcp.IOTransport{Reader: input, Writer: os.Stdout})
 	default:
+		if role == "chatty" {
+			fmt.Print("Server running on stdio\r\n[INFO] ready\n{\"level\":30}\n")
+		}
 		_ = newServer().Run(context.Background(), &mcp.StdioTransport{})
 		if role == "stubborn" {
 			time.Sleep(time.Minute)
@@ -266,4 +274,50 @@ func TestToolNamesAreSafeAndDistinct(t *testing.T) {
 		assert.False(t, seen[name], name)
 		seen[name] = true
 	}
+}
+
+type stalled struct{}
+
+func (stalled) Read([]byte) (int, error) {
+	time.Sleep(time.Hour)
+	return 0, io.EOF
+}
+
+func echo(t *testing.T, conn customize.Connection, args string) llm.ToolResult {
+	tools := conn.Tools()
+	i := slices.IndexFunc(tools, func(tool llm.Tool) bool { return tool.Name == "mcp__s__echo" })
+	return tools[i].Run(t.Context(), llm.ToolCall{ID: "1", Name: tools[i].Name, Args: []byte(args)})
+}
+
+func TestAServerMayLogToItsOutput(t *testing.T) {
+	conn := connect(t, mcptools.Options{}, stdioServer(t, "chatty"))
+	assert.JSONEq(t, `{"a":1}`, echo(t, conn, `{"a":1}`).Content)
+}
+
+func TestACallToAServerThatHasStoppedReadingEnds(t *testing.T) {
+	conn := connect(t, mcptools.Options{CallTimeout: 500 * time.Millisecond}, stdioServer(t, "deaf"))
+	assert.True(t, echo(t, conn, `{"a":"`+strings.Repeat("a", 256<<10)+`"}`).IsError)
+}
+
+func TestNoErrorShowsASecretInTheURL(t *testing.T) {
+	var down atomic.Bool
+	handler := serveHTTP(newServer())
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if down.Load() {
+			panic(http.ErrAbortHandler)
+		}
+		handler.ServeHTTP(w, r)
+	}))
+	t.Cleanup(web.Close)
+	server := customize.Server{Name: "s", URL: web.URL + "/hunter2/mcp?key=hunter2"}
+	conn := connect(t, mcptools.Options{}, server)
+	down.Store(true)
+	defer down.Store(false)
+
+	result := echo(t, conn, "{}")
+	assert.True(t, result.IsError)
+	assert.NotContains(t, result.Content, "hunter2")
+	_, err := mcptools.New(mcptools.Options{}).Connect(t.Context(), server)
+	require.ErrorContains(t, err, web.URL)
+	assert.NotContains(t, err.Error(), "hunter2")
 }

@@ -1,10 +1,12 @@
 package mcptools
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -53,3 +55,27 @@ func (t originTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	return resp, err
 }
+
+// quotedURL matches a URL as the errors of net/http quote it.
+var quotedURL = regexp.MustCompile(`"(https?://)(?:[^/?"]*@)?([^/?"]*)(?:[^"\\]|\\.)*"`)
+
+// hideURL leaves only the scheme and host of a URL in an error. The rest may
+// hold a secret, and errors reach views, logs and the model.
+func hideURL(err error) error {
+	if err == nil {
+		return nil
+	}
+	if text := quotedURL.ReplaceAllString(err.Error(), `"$1$2"`); text != err.Error() {
+		return censored{text, err}
+	}
+	return err
+}
+
+// A censored error matches what its cause does, but does not give it away.
+type censored struct {
+	text  string
+	cause error
+}
+
+func (c censored) Error() string        { return c.text }
+func (c censored) Is(target error) bool { return errors.Is(c.cause, target) }

@@ -1,7 +1,13 @@
 package mcptools
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -9,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sessioncore/sessioncore"
 	"github.com/sessioncore/sessioncore/customize"
 	"github.com/sessioncore/sessioncore/internal/proctree"
 )
@@ -78,6 +85,39 @@ func (p *process) stop() {
 	p.kill()
 	<-p.exited
 	_ = p.stdout.Close()
+}
+
+// messages returns the protocol's part of the server's output. The other lines,
+// such as a banner or a log, count as error output.
+func (p *process) messages() io.ReadCloser {
+	lines := bufio.NewScanner(p.stdout)
+	lines.Buffer(nil, MaxMessageSize)
+	return &messageReader{Closer: p.stdout, lines: lines, noise: &p.stderr}
+}
+
+type messageReader struct {
+	io.Closer
+	lines  *bufio.Scanner
+	noise  *tail
+	unread bytes.Buffer
+}
+
+func (r *messageReader) Read(p []byte) (int, error) {
+	for r.unread.Len() == 0 {
+		if !r.lines.Scan() {
+			if errors.Is(r.lines.Err(), bufio.ErrTooLong) {
+				return 0, fmt.Errorf("%w: a message has more than %d bytes", sessioncore.ErrLimit, MaxMessageSize)
+			}
+			return 0, cmp.Or(r.lines.Err(), io.EOF)
+		}
+		line := bytes.Trim(r.lines.Bytes(), "\ufeff \t\r")
+		var to io.Writer = r.noise
+		if bytes.Contains(line, []byte(`"jsonrpc"`)) && json.Valid(line) {
+			to = &r.unread
+		}
+		_, _ = fmt.Fprintf(to, "%s\n", line) // Neither can fail.
+	}
+	return r.unread.Read(p)
 }
 
 // A tail keeps the end of what is written to it.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -57,16 +58,33 @@ func (c *connection) call(ctx context.Context, name string, call llm.ToolCall) (
 	ctx, cancel := context.WithTimeout(ctx, c.callTimeout)
 	defer cancel()
 	defer context.AfterFunc(c.life, cancel)()
+	returned := make(chan struct{})
+	defer close(returned)
+	defer context.AfterFunc(ctx, func() { c.killUnless(returned) })()
 	result, err := c.session.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: call.Args})
 	switch {
 	case err != nil && c.Err() != nil:
 		return "", c.Err()
 	case err != nil:
-		return "", err
+		return "", hideURL(err)
 	case result.IsError:
 		return resultText(result), errors.New("the tool failed")
 	default:
 		return resultText(result), nil
+	}
+}
+
+// killUnless ends a server if a call that was given up does not return. No
+// context ends a write to a process that has stopped reading.
+func (c *connection) killUnless(returned <-chan struct{}) {
+	if c.process == nil {
+		return
+	}
+	select {
+	case <-returned:
+	case <-time.After(exitGrace):
+		c.end(errors.New("the server has stopped reading its input"))
+		c.process.kill()
 	}
 }
 
