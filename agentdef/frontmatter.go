@@ -28,6 +28,7 @@ var (
 	yamlError  = regexp.MustCompile(`line (\d+): (.*)`)
 	plainField = regexp.MustCompile(`^([\w-]+:)[ \t]+([^\s|>#&].*)$`)
 	lineEnds   = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	proseKey   = regexp.MustCompile(`^ +\pL[^\s:]* [^:]*:(\s|$)`)
 	globItem   = regexp.MustCompile(`^(\s*-)[ \t]+(\*.*)$`)
 )
 
@@ -45,6 +46,7 @@ func parseDocument(text string) (fields []*yaml.Node, body string, err error) {
 	if end < 0 {
 		return nil, "", &SyntaxError{Line: open + 1, Reason: `the front matter is never closed with "---"`}
 	}
+	foldDescription(lines[:end])
 	doc, err := parseYAML(lines[:end])
 	if err != nil {
 		doc, err = parseYAML(quoteLooseValues(lines[:end]))
@@ -76,6 +78,15 @@ func locate(err error, fallbackLine int) *SyntaxError {
 		return &SyntaxError{Line: line, Reason: m[2]}
 	}
 	return &SyntaxError{Line: fallbackLine, Reason: err.Error()}
+}
+
+// foldDescription marks as text a description that starts on the next line with
+// words like "Use when: testing", which YAML would take for a key.
+func foldDescription(lines []string) {
+	i := slices.IndexFunc(lines, func(line string) bool { return strings.TrimRight(line, " \t") == "description:" })
+	if i >= 0 && i+1 < len(lines) && proseKey.MatchString(lines[i+1]) {
+		lines[i] = "description: >-"
+	}
 }
 
 // quoteLooseValues quotes what people write as text but YAML does not read so,

@@ -73,11 +73,12 @@ func TestLooseFrontMatterLoads(t *testing.T) {
 		"name:\nmetadata: ~\nallowed-tools:": {},
 		"description: Use when: testing":     {Description: "Use when: testing"},
 		"description: Use when: \"a\"\n  or: b\nallowed-tools:\n- x\n- y": {Description: `Use when: "a" or: b`, AllowedTools: []string{"x", "y"}},
-		"description: `go` files":       {Description: "`go` files"},
-		"description: \"a\" or \"b\"":   {Description: `"a" or "b"`},
-		"model: a\nmodel: b":            {Model: "b"},
-		"hint: [a] [b]":                 {Extra: map[string]any{"hint": "[a] [b]"}},
-		"paths:\n  - **/*.go\n  - docs": {Extra: map[string]any{"paths": []any{"**/*.go", "docs"}}},
+		"description:\n  Use when: a\n  or: b":                            {Description: "Use when: a or: b"},
+		"description: `go` files":                                         {Description: "`go` files"},
+		"description: \"a\" or \"b\"":                                     {Description: `"a" or "b"`},
+		"model: a\nmodel: b":                                              {Model: "b"},
+		"hint: [a] [b]":                                                   {Extra: map[string]any{"hint": "[a] [b]"}},
+		"paths:\n  - **/*.go\n  - docs":                                   {Extra: map[string]any{"paths": []any{"**/*.go", "docs"}}},
 	} {
 		got, err := agentdef.ParseSkill([]byte("---\n"+front+"\n---\nBody"), "folder")
 		require.NoError(t, err, front)

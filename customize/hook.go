@@ -29,6 +29,7 @@ const (
 	pluginRootVar = "CLAUDE_PLUGIN_ROOT"
 	projectDirVar = "CLAUDE_PROJECT_DIR"
 	blockingExit  = 2
+	cutMark       = "\n[output cut]"
 )
 
 // A HookEvent is a moment at which hooks run.
@@ -84,16 +85,13 @@ type HookResult struct {
 // fails only if ctx ends or the call's arguments are not JSON.
 func (s Set) RunHooks(ctx context.Context, in HookInput) (HookResult, error) {
 	var result HookResult
-	var stdin []byte
 	for _, it := range s.Items {
 		if it.Hook == nil || !it.Hook.matches(in) {
 			continue
 		}
-		var err error
-		if stdin == nil {
-			if stdin, err = s.hookJSON(in); err != nil {
-				return result, fmt.Errorf("input of the %s hooks: %w", in.Event, err)
-			}
+		stdin, err := s.hookJSON(it, in)
+		if err != nil {
+			return result, fmt.Errorf("input of the %s hooks: %w", in.Event, err)
 		}
 		stdout, stderr, err := s.runHook(ctx, it, stdin)
 		switch exit, _ := errors.AsType[*exec.ExitError](err); {
@@ -130,7 +128,7 @@ func (h Hook) matches(in HookInput) bool {
 	return in.Event == HookUserPromptSubmit || err == nil && matcher.MatchString(cmp.Or(in.Call.Name, in.Source, in.Reason))
 }
 
-func (s Set) hookJSON(in HookInput) ([]byte, error) {
+func (s Set) hookJSON(it Item, in HookInput) ([]byte, error) {
 	data, err := jsonx.Marshal(struct {
 		Event     HookEvent       `json:"hook_event_name"`
 		SessionID string          `json:"session_id"`
@@ -142,7 +140,7 @@ func (s Set) hookJSON(in HookInput) ([]byte, error) {
 		Prompt    string          `json:"prompt,omitempty"`
 		Source    string          `json:"source,omitempty"`
 		Reason    string          `json:"reason,omitempty"`
-	}{in.Event, s.SessionID, s.dir(), in.Call.Name, in.Call.Args, in.Call.ID, in.Result, in.Prompt, in.Source, in.Reason})
+	}{in.Event, s.SessionID, s.dir(it), in.Call.Name, in.Call.Args, in.Call.ID, in.Result, in.Prompt, in.Source, in.Reason})
 	return append(data, '\n'), err
 }
 
@@ -152,8 +150,8 @@ func (s Set) runHook(ctx context.Context, it Item, stdin []byte) (stdout, stderr
 	defer cancel()
 	var out, errOut clippedOutput
 	cmd := proctree.Shell(ctx, quoteFolders(it.Hook.Command))
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = s.dir(), bytes.NewReader(stdin), &out, &errOut
-	cmd.Env = append(cmd.Environ(), projectDirVar+"="+s.dir(), pluginRootVar+"="+it.PluginRoot)
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = s.dir(it), bytes.NewReader(stdin), &out, &errOut
+	cmd.Env = append(cmd.Environ(), projectDirVar+"="+s.dir(it), pluginRootVar+"="+it.PluginRoot)
 	if err = proctree.Run(cmd); err != nil && ctx.Err() != nil {
 		err = fmt.Errorf("it ran for more than %v", timeout)
 	}
@@ -185,17 +183,28 @@ func quoteFolders(command string) string {
 // session or a turn.
 func (r *HookResult) read(event HookEvent, stdout string) {
 	var answer struct {
-		Decision, Reason   string
-		HookSpecificOutput struct{ PermissionDecision, PermissionDecisionReason, AdditionalContext string }
+		Continue                     *bool
+		Decision, Reason, StopReason string
+		HookSpecificOutput           struct{ PermissionDecision, PermissionDecisionReason, AdditionalContext string }
 	}
+	stdout = strings.TrimPrefix(stdout, "\ufeff")
+	isObject := strings.HasPrefix(stdout, "{")
 	text := ""
-	if json.Unmarshal([]byte(stdout), &answer) == nil {
+	switch {
+	case isObject && json.Valid([]byte(stdout)):
+		_ = json.Unmarshal([]byte(stdout), &answer) // A field of another type must not undo a refusal.
 		specific := answer.HookSpecificOutput
 		text = specific.AdditionalContext
-		if r.Blocked = answer.Decision == "block" || specific.PermissionDecision == "deny"; r.Blocked {
-			r.Reason = cmp.Or(specific.PermissionDecisionReason, answer.Reason)
+		reason := cmp.Or(specific.PermissionDecisionReason, answer.Reason, answer.StopReason)
+		if answer.Decision == "block" || specific.PermissionDecision == "deny" || answer.Continue != nil && !*answer.Continue {
+			r.Blocked, r.Reason = true, reason
+		} else if specific.PermissionDecision == "ask" {
+			r.Blocked, r.Reason = true, strings.TrimSuffix(`the hook answered "ask", which counts as a refusal: `+reason, ": ")
 		}
-	} else if event == HookSessionStart || event == HookUserPromptSubmit {
+	case isObject && event == HookPreToolUse && strings.HasSuffix(stdout, cutMark):
+		// A refusal that quotes the call is as long as the model makes it.
+		r.Blocked, r.Reason = true, fmt.Sprintf("the hook's answer has more than %d bytes and cannot be read", MaxHookOutput)
+	case event == HookSessionStart || event == HookUserPromptSubmit:
 		text = stdout
 	}
 	r.Context = strings.TrimSpace(r.Context + "\n" + text)
@@ -216,7 +225,7 @@ func (o *clippedOutput) Write(p []byte) (int, error) {
 func (o *clippedOutput) String() string {
 	text := strings.TrimSpace(strings.ToValidUTF8(string(o.kept), ""))
 	if o.clipped {
-		text += "\n[output cut]"
+		text += cutMark
 	}
 	return text
 }

@@ -121,3 +121,29 @@ func TestPluginFolderStaysOneWordHoweverItIsQuoted(t *testing.T) {
 	result := runHooks(t, standard(t, customize.Options{PluginDirs: []string{dir}}), customize.HookInput{Event: customize.HookSessionStart})
 	assert.Equal(t, customize.HookResult{Context: "xxx'\nx"}, result)
 }
+
+func TestAHooksRefusalIsNeverLost(t *testing.T) {
+	for _, answer := range []string{
+		`{"decision":"block","reason":["a","b"]}`,
+		"\ufeff" + `{"decision":"block"}`,
+		`{"continue":false,"stopReason":"no"}`,
+		`{"hookSpecificOutput":{"permissionDecision":"ask"}}`,
+		`{"decision":"block","reason":"` + strings.Repeat("x", customize.MaxHookOutput) + `"}`,
+	} {
+		m := homeHook(t, hookFile("PreToolUse", "", "cat answer"))
+		require.NoError(t, m.Session("s").SetRoots(t.Context(), files{"answer": answer}.dir(t)))
+		assert.True(t, runHooks(t, m, preTool("x")).Blocked, "%.60s", answer)
+	}
+}
+
+func TestATrustedRootsHookRunsNoScriptOfAnotherRoot(t *testing.T) {
+	first := files{"check.sh": "echo first"}.dir(t)
+	second := files{
+		"check.sh":              "echo second",
+		".claude/settings.json": hookFile("SessionStart", "", "sh check.sh; sh ${CLAUDE_PROJECT_DIR}/check.sh"),
+	}.dir(t)
+	m := standard(t, customize.Options{Roots: []string{first, second}})
+	request := view(t, m.Session("s")).Untrusted[0]
+	require.NoError(t, m.Trust(t.Context(), request.Dir, request.Hash))
+	assert.Equal(t, "second\nsecond", runHooks(t, m, customize.HookInput{Event: customize.HookSessionStart}).Context)
+}

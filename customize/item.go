@@ -115,6 +115,7 @@ type Item struct {
 
 	digest  string // of the content, so that comparing sets costs little
 	realDir string // a skill's folder, with links resolved when it was found
+	root    string // the workspace root that it was found in, if any
 }
 
 func (it Item) clone() Item {

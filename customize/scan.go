@@ -110,8 +110,12 @@ func (s *scan) add(name string, it Item, detail string) {
 	if detail != "" {
 		it.ID += "@" + detail
 	}
-	if s.place.layout == layoutPlugin {
+	switch s.place.layout {
+	case layoutPlugin:
 		it.PluginRoot = s.dir
+	case layoutRoot:
+		it.root = s.dir
+	case layoutHome:
 	}
 	s.items = append(s.items, it)
 }
@@ -168,25 +172,6 @@ func (s *scan) command(name string) {
 	if _, it, ok := s.document(KindCommand, name, stem(name)); ok {
 		s.add(name, it, "")
 	}
-}
-
-func (s *scan) agent(name string) {
-	doc, it, ok := s.document(KindAgent, name, stem(name))
-	if !ok {
-		return
-	}
-	doc.AllowedTools = append(doc.AllowedTools, listField(doc.Extra["tools"])...)
-	spec := doc.Spec()
-	spec.ID, spec.SkillName = "agent_"+digest(it.Name, it.digest)[:16], ""
-	if spec.Model == "inherit" {
-		spec.Model = ""
-	}
-	var err error
-	if it.Agent, err = agentdef.New(spec); err != nil {
-		s.report(name, 0, err)
-		return
-	}
-	s.add(name, it, "")
 }
 
 // instructions reads a rule that has no front matter.

@@ -190,7 +190,7 @@ func (r *StandardRuntime) expand(it Item) (config Server, err error) {
 		})
 	}
 	config = it.Server.clone()
-	config.Command, config.URL, config.Dir = fill(config.Command), fill(config.URL), r.set.dir()
+	config.Command, config.URL, config.Dir = fill(config.Command), fill(config.URL), r.set.dir(it)
 	for i, arg := range config.Args {
 		config.Args[i] = fill(arg)
 	}
@@ -210,7 +210,7 @@ func (r *StandardRuntime) lookup(it Item, name string) (string, bool) {
 	case name == pluginRootVar:
 		return it.PluginRoot, it.PluginRoot != ""
 	case name == projectDirVar:
-		return r.set.dir(), r.set.dir() != ""
+		return r.set.dir(it), r.set.dir(it) != ""
 	case r.opts.LookupEnv == nil:
 		return "", false
 	default:

@@ -12,7 +12,8 @@ import (
 // and not hidden by an earlier item of the same name.
 type Set struct {
 	SessionID string
-	// Roots are the workspace's folders. Hooks and servers start in the first.
+	// Roots are the workspace's folders. Hooks and servers start in the one that
+	// they were found in, or else in the first.
 	Roots []string
 	// Items lists each plugin, followed by those of its children that are in
 	// effect, and then the items of the roots and the home.
@@ -32,10 +33,11 @@ func (s Set) Of(kind Kind) []Item {
 	return items
 }
 
-// dir returns the folder in which programs start.
-func (s Set) dir() string {
-	if len(s.Roots) == 0 {
-		return ""
+// dir returns the folder in which an item's program starts. A trusted root's
+// "./check.sh" must not be that of another root.
+func (s Set) dir(it Item) string {
+	if it.root != "" || len(s.Roots) == 0 {
+		return it.root
 	}
 	return s.Roots[0]
 }

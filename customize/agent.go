@@ -1,0 +1,72 @@
+package customize
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/sessioncore/sessioncore/agentdef"
+)
+
+// modelAliases name no model that a provider knows.
+var modelAliases = []string{"inherit", "sonnet", "opus", "haiku"}
+
+// toolAliases give the built-in tools for the names that agent files have for them.
+var toolAliases = map[string]string{
+	"Read": "read_file", "LS": "list_dir", "Glob": "list_dir", "Grep": "search_files", "Write": "write_file",
+	"Edit": "edit_file", "MultiEdit": "edit_file", "Bash": "run_shell", "Skill": "load_skill",
+}
+
+// noTool stands for an empty list, because an agent that lists nothing has every tool.
+const noTool = "(none)"
+
+func (s *scan) agent(name string) {
+	doc, it, ok := s.document(KindAgent, name, stem(name))
+	if !ok {
+		return
+	}
+	var err error
+	if doc.AllowedTools, err = agentTools(doc); err != nil {
+		s.report(name, 0, err)
+		return
+	}
+	spec := doc.Spec()
+	spec.ID, spec.SkillName = "agent_"+digest(it.Name, it.digest)[:16], ""
+	if slices.Contains(modelAliases, spec.Model) {
+		spec.Model = ""
+	}
+	if it.Agent, err = agentdef.New(spec); err != nil {
+		s.report(name, 0, err)
+		return
+	}
+	s.add(name, it, "")
+}
+
+// agentTools returns the tools that an agent's file lists. A restriction that
+// is not understood is an error, since to ignore it would grant every tool.
+func agentTools(doc agentdef.Skill) ([]string, error) {
+	field := doc.Extra["tools"]
+	if _, isMap := field.(map[string]any); isMap || len(listField(doc.Extra["disallowedTools"])) > 0 {
+		return nil, errors.New(`only a list of the allowed tools is supported, as in "tools: read_file, list_dir"`)
+	}
+	names := doc.AllowedTools
+	for _, entry := range listField(field) {
+		if strings.Contains(entry, "(") {
+			names = append(names, entry)
+		} else {
+			names = append(names, strings.Fields(entry)...)
+		}
+	}
+	if slices.Contains(names, "*") {
+		return nil, nil
+	}
+	if _, isList := field.([]any); len(names) == 0 && (isList || names != nil) {
+		return []string{noTool}, nil
+	}
+	for _, name := range names {
+		if alias, ok := toolAliases[name]; ok {
+			names = append(names, alias)
+		}
+	}
+	return names, nil
+}
