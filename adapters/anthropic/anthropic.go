@@ -87,7 +87,7 @@ func (m *Model) exchange(ctx context.Context, req llm.Request, answer *modelcall
 	if err != nil {
 		return err
 	}
-	return m.endpoint.Post(ctx, "v1/messages", body, func(res *http.Response) error {
+	return m.endpoint.PostEvents(ctx, "v1/messages", body, func(res *http.Response) error {
 		return read(ssestream.NewDecoder(res), answer)
 	})
 }

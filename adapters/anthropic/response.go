@@ -46,6 +46,9 @@ func read(events ssestream.Decoder, answer *modelcall.Answer) error {
 		if len(data) == 0 {
 			continue
 		}
+		if events.Event().Type == "error" {
+			return modelcall.Reported(data)
+		}
 		var ev event
 		if err := modelcall.Decode(data, &ev); err != nil {
 			return err

@@ -81,7 +81,7 @@ func (m *Model) exchange(ctx context.Context, req llm.Request, answer *modelcall
 	if err != nil {
 		return err
 	}
-	return m.endpoint.Post(ctx, "chat/completions", body, func(res *http.Response) error {
+	return m.endpoint.PostEvents(ctx, "chat/completions", body, func(res *http.Response) error {
 		return read(ssestream.NewDecoder(res), answer)
 	})
 }

@@ -13,6 +13,7 @@ import (
 
 type chunk struct {
 	modelcall.Chunk
+	Object  string   `json:"object"`
 	Choices []choice `json:"choices"`
 	Usage   *usage   `json:"usage"`
 }
@@ -64,6 +65,10 @@ func read(events ssestream.Decoder, answer *modelcall.Answer) error {
 		err := modelcall.Decode(data, &c)
 		if c.Usage != nil && c.Usage.Prompt != nil {
 			answer.Usage = c.Usage.convert()
+		}
+		// Not every compatible server puts a failure under "error".
+		if events.Event().Type == "error" || c.Object == "error" {
+			return modelcall.Reported(data)
 		}
 		if err == nil {
 			err = apply(c.Choices, calls, answer)

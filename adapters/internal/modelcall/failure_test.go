@@ -204,3 +204,25 @@ func FuzzResponse(f *testing.F) {
 		}
 	})
 }
+
+func TestAFailureUnderTheStatus200IsQuoted(t *testing.T) {
+	for _, body := range []string{
+		"<html>no credit</html>",
+		`{"error":{"message":"no credit"}}`,
+		"event: error\ndata: {\"message\":\"no credit\"}\n\ndata: [DONE]\n\n",
+	} {
+		for _, provider := range []string{"openai", "anthropic"} {
+			_, err := replay(t.Context(), provider, []byte(body))
+			require.ErrorIs(t, err, sessioncore.ErrModel)
+			require.ErrorContains(t, err, "no credit")
+		}
+	}
+	_, err := replay(t.Context(), "openai", []byte("data: {\"object\":\"error\",\"message\":\"too long\"}\n\ndata: [DONE]\n\n"))
+	require.ErrorContains(t, err, "too long")
+}
+
+func TestAByteOrderMarkCostsNoEvent(t *testing.T) {
+	got, err := replay(t.Context(), "openai", []byte("\ufeff"+`data: {"choices":[{"delta":{"content":"hi"},"finish_reason":"stop"}]}`))
+	require.NoError(t, err)
+	require.Equal(t, "hi", got.Text)
+}

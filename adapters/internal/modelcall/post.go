@@ -1,9 +1,11 @@
 package modelcall
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -46,6 +48,39 @@ func (e Endpoint) Post(ctx context.Context, path string, body []byte, read func(
 	padded := *res
 	padded.Body = io.NopCloser(io.MultiReader(res.Body, strings.NewReader("\n\n")))
 	return read(&padded)
+}
+
+// PostEvents is [Endpoint.Post] for a response of server-sent events. If a web
+// page or plain JSON comes in their place, the error quotes it.
+func (e Endpoint) PostEvents(ctx context.Context, path string, body []byte, read func(*http.Response) error) error {
+	return e.Post(ctx, path, body, func(res *http.Response) error {
+		const mark = "\ufeff"
+		var start head
+		events := bufio.NewReader(res.Body)
+		first, err := events.Peek(len(mark))
+		if errors.Is(err, io.EOF) {
+			return EndedEarly(nil)
+		} else if err != nil {
+			return EndedEarly(err)
+		}
+		if string(first) == mark { // the decoders would lose the first event
+			_, _ = events.Discard(len(mark))
+		}
+		res.Body = io.NopCloser(io.TeeReader(events, &start))
+		err = read(res)
+		if text := bytes.TrimSpace(start); errors.Is(err, io.ErrUnexpectedEOF) && len(text) > 0 && (text[0] == '{' || text[0] == '<') {
+			return fmt.Errorf("the response is no event stream: %s", serverMessage(text))
+		}
+		return err
+	})
+}
+
+// A head keeps the start of what is written to it.
+type head []byte
+
+func (h *head) Write(p []byte) (int, error) {
+	*h = append(*h, p[:min(len(p), maxErrorRunes-len(*h))]...)
+	return len(p), nil
 }
 
 func (e Endpoint) post(ctx context.Context, target string, body []byte) (*http.Response, error) {

@@ -77,7 +77,12 @@ func (c *Chunk) failure() error {
 	if c.Error == nil {
 		return nil
 	}
-	return fmt.Errorf("the server reported an error in the stream: %s", serverMessage(*c.Error))
+	return Reported(*c.Error)
+}
+
+// Reported returns the error that a server has put in its stream.
+func Reported(data []byte) error {
+	return fmt.Errorf("the server reported an error in the stream: %s", serverMessage(data))
 }
 
 // Decode reads one chunk of a stream, and returns the error that it reports.
