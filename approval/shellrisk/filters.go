@@ -24,6 +24,8 @@ var (
 	sedPrints = regexp.MustCompile(`^` + sedCommand() + `(;` + sedCommand() + `)*;?$`)
 	sedRuns   = regexp.MustCompile(`(^|[;{\n\d$/|#,])\s*[gpiI]*e[gpiI]*(\s|;|}|$)`)
 	awkRuns   = regexp.MustCompile(`system[\s\\]*\(|\|\s*(&|"|getline)|print[^;}]*[^|]\|[^|]`)
+	awkString = regexp.MustCompile(`"([^"\\\n]|\\.)*"`)
+	awkPlain  = regexp.MustCompile(`^([^"/#\\]|` + awkString.String() + `)*`)
 	awkOpens  = regexp.MustCompile(`(?s)print.*[>|]|getline|ARGV|ENVIRON|SYMTAB|@|\\\n`)
 )
 
@@ -53,7 +55,7 @@ func (j *judge) sed(args []string) {
 			j.medium("the sed script is not known to be read-only")
 		}
 	}
-	if j.mayHideOptions(args) {
+	if slices.Contains(scripts, Computed) || j.globsToOption(args) {
 		j.high("the arguments of sed are computed at run time")
 	}
 	if inPlace {
@@ -70,11 +72,19 @@ func (j *judge) awk(args []string) {
 	if len(rest) == 0 {
 		return
 	}
-	switch program := rest[0]; {
+	switch program := emptyStrings(rest[0]); {
 	case program == Computed || awkRuns.MatchString(program):
 		j.high("the awk program can run a command")
 	case awkOpens.MatchString(program):
 		j.medium("the awk program can open other files")
 	}
 	j.read(rest[1:]...)
+}
+
+// emptyStrings drops the text in an awk program's strings, which is no code. It
+// stops where a regular expression or a comment may begin, since a quote in one
+// starts no string.
+func emptyStrings(program string) string {
+	plain := awkPlain.FindString(program)
+	return awkString.ReplaceAllString(plain, `""`) + program[len(plain):]
 }

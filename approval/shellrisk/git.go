@@ -24,6 +24,7 @@ var gitDiscards = []string{
 	"git branch -D", "git branch -d", "git branch --delete", "git tag -d", "git tag --delete",
 	"git branch -f", "git branch --force", "git branch -M", "git checkout -B", "git switch -C",
 	"git checkout -f", "git checkout --force", "git checkout .", "git switch -f", "git switch --force", "git switch --discard-changes",
+	"git read-tree --reset", "git checkout-index -f", "git checkout-index --force", "git submodule deinit -f", "git submodule deinit --force",
 }
 
 // gitRuns are the commands that run a command line of the caller's.
@@ -59,6 +60,8 @@ func (j *judge) git(args []string) {
 		j.high("git " + command + " discards work")
 	case slices.ContainsFunc(gitRuns, matches):
 		j.high("git " + command + " runs another program")
+	case command == "mv":
+		j.writer(command, args)
 	case command == "config":
 		j.gitConfig(args)
 	case listed(gitReads, command) || gitLists(command, args):
@@ -116,7 +119,7 @@ func (j *judge) gitRead(args []string) {
 			j.read(o.value)
 		}
 	}
-	if j.mayHideOptions(args) {
+	if slices.Contains(args, Computed) || j.globsToOption(args) {
 		j.medium("the options of git are computed at run time")
 	}
 	j.read(paths...)
@@ -128,6 +131,8 @@ func (j *judge) gitConfig(args []string) {
 	reads := hasOption(args, "-l --list --get --get-all --get-regexp") || (len(words) > 0 && listed("get list", words[0])) ||
 		(len(key) == 1 && strings.Contains(key[0], ".") && !isOption(key[0]))
 	switch {
+	case len(key) == 2 && listed("user.name user.email", key[0]) && key[1] != Computed && !isOption(key[1]):
+		j.medium("git config changes the author")
 	case slices.Contains(args, Computed) || !reads:
 		j.high("git config changes settings that can later run a program")
 	case hasOption(args, "-f --file --global --system"):

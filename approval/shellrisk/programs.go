@@ -27,6 +27,7 @@ var harms = []harm{
 			"goreleaser release", "vsce publish", "vercel deploy", "vercel --prod", "netlify deploy", "firebase deploy", "fly deploy", "wrangler deploy",
 			"flyctl deploy", "cdk deploy", "sam deploy", "serverless deploy", "sls deploy", "gcloud *deploy", "docker-compose push",
 			"gh issue create", "gh issue comment", "gh pr comment", "gh pr review",
+			"gh pr close", "gh issue close", "gh repo edit", "gh secret set", "gh workflow run",
 		},
 	},
 	{
@@ -35,6 +36,7 @@ var harms = []harm{
 		commands: []string{
 			"tar --remove-files", "redis-cli *flushall", "redis-cli *FLUSHALL", "redis-cli *flushdb", "redis-cli *FLUSHDB",
 			"prisma migrate reset", "rails db:drop", "rails db:reset",
+			"prisma db push --force-reset", "prisma db push --accept-data-loss", "python* manage.py flush", "yarn rimraf", "pnpm rimraf",
 		},
 	},
 	{
@@ -69,9 +71,18 @@ var harms = []harm{
 	},
 }
 
-// interpreters maps a program to its options that take code.
-var interpreters = map[string]string{
-	"python": "-c", "node": "-e -p --eval --print", "bun": "-e --eval", "perl": "-e -E", "ruby": "-e", "php": "-r", "lua": "-e",
+// An interpreter runs a script, or code from its options or its input.
+type interpreter struct {
+	inline string // its options that take code
+	valued string // its other options that take a value
+}
+
+var node = interpreter{"-e -p --eval --print", "-r --require --import --loader --input-type"}
+
+var interpreters = map[string]interpreter{
+	"node": node, "nodejs": node, "tsx": node, "ts-node": node, "bun": node,
+	"python": {"-c", "-m -W -X"}, "perl": {"-e -E", "-I -M -m"}, "ruby": {"-e", "-I -r"},
+	"php": {"-r", "-d"}, "lua": {"-e", "-l"}, "rscript": {inline: "-e"},
 }
 
 const (
@@ -81,11 +92,11 @@ const (
 	// name anywhere else may be anything.
 	systemDirs = "/bin/ /usr/bin/ /usr/local/bin/ /opt/homebrew/bin/"
 	// versioned programs print their version, and do no more, on --version.
-	versioned = "node npm python python3 pip pip3 ruby java gcc clang make cmake docker git"
+	versioned = "node npm python python3 pip pip3 ruby java gcc clang make cmake docker git curl wget rsync"
 )
 
 // versionCommands are the other spellings that only print a version.
-var versionCommands = []string{"go version", "node -v", "npm -v", "ruby -v", "python -V", "python3 -V", "java -version"}
+var versionCommands = []string{"go version", "node -v", "npm -v", "ruby -v", "python -V", "python3 -V", "java -version", "ssh -V"}
 
 // call rates one simple command. Those that it wraps get their own turn.
 func (j *judge) call(argv []string) {
@@ -93,13 +104,16 @@ func (j *judge) call(argv []string) {
 	if argv[0] == Computed {
 		return
 	}
-	j.findHarm(name, argv)
+	printsVersion := listed(versioned, name) && slices.Equal(args, []string{"--version"}) ||
+		len(args) == 1 && slices.Contains(versionCommands, name+" "+args[0])
+	if !printsVersion {
+		j.findHarm(name, argv)
+	}
 	if dir, base := path.Split(argv[0]); base != name || (dir != "" && !listed(systemDirs, dir)) {
 		j.medium(argv[0] + " is not known to be read-only")
 	}
 	switch r, reads := readers[name]; {
-	case listed(versioned, name) && slices.Equal(args, []string{"--version"}):
-	case len(args) == 1 && slices.Contains(versionCommands, name+" "+args[0]):
+	case printsVersion:
 	case wrappers[name].inert, listed("sh bash dash cd", name):
 	case reads:
 		j.reader(name, r, args)
@@ -142,19 +156,24 @@ func (j *judge) findHarm(name string, argv []string) {
 }
 
 func (j *judge) interpreter(name string, args []string) {
-	inline, ok := interpreters[strings.TrimRight(name, "0123456789.")]
+	language := strings.TrimRight(name, "0123456789.")
+	in, ok := interpreters[language]
 	if !ok {
 		return
 	}
-	options, rest := cutOptions(args, "-m -W -X -I -M")
+	options, rest := cutOptions(args, in.valued)
+	readsInput := true
 	for _, o := range options {
-		if listed(inline, o.name) {
+		switch {
+		case listed(in.inline, o.name):
 			j.high(name + " runs code that cannot be rated")
-		} else if listed("-m -v -V -h --version --help --test", o.name) {
+		case language == "python" && o.name == "-m": // the rest belongs to the module
 			return
+		case listed("-v -V -h --version --help --test", o.name):
+			readsInput = false
 		}
 	}
-	if len(rest) == 0 || rest[0] == "-" || rest[0] == Computed || rest[0] == pipePath {
+	if len(rest) == 0 && readsInput || len(rest) > 0 && (rest[0] == "-" || rest[0] == Computed || matchesAny("/dev/* /proc/*", rest[0])) {
 		j.high(name + " runs code that it reads at run time")
 	}
 }

@@ -83,8 +83,8 @@ func (j *judge) reader(name string, r reader, args []string) {
 		j.readerOption(name, r, o)
 		patternFirst = patternFirst && !listed("-e --regexp -f --file --from-file --files", o.name)
 	}
-	if r.runs+r.writes != "" && j.mayHideOptions(args) {
-		j.high("the options of " + name + " are computed at run time")
+	if r.runs+r.writes != "" && j.globsToOption(args) {
+		j.high("a file's name can become an option of " + name)
 	}
 	if r.most > 0 && len(paths) > 0 {
 		j.write(paths[r.most:]...)
@@ -154,13 +154,9 @@ func mayMatchIn(folder, pattern string) bool {
 		slices.ContainsFunc(entries, func(e os.DirEntry) bool { return matches(e.Name()) })
 }
 
-// mayHideOptions reports whether an argument may turn into an option, by a
-// variable or by a pattern that matches a file named like one.
-func (j *judge) mayHideOptions(args []string) bool {
+// globsToOption reports whether a pattern matches a file named like an option.
+func (j *judge) globsToOption(args []string) bool {
 	for _, word := range args {
-		if word == Computed {
-			return true
-		}
 		for _, dir := range j.dirs {
 			if slices.ContainsFunc(j.glob(dir, word), func(match string) bool {
 				return isOption(strings.TrimPrefix(match, dir+string(filepath.Separator)))
@@ -179,7 +175,7 @@ func safeShellOptions(args []string) bool {
 }
 
 func (j *judge) find(args []string) {
-	if j.mayHideOptions(slices.DeleteFunc(slices.Clone(args), func(word string) bool { return word == Computed })) {
+	if j.globsToOption(args) {
 		j.high("a file's name can become an action of find")
 	}
 	starts := true

@@ -46,9 +46,15 @@ var wrappers = map[string]wrapper{
 
 const uvOptions = "-p --python --with --from --group --extra --package --project --directory --env-file"
 
+// managerOptions take a value before a package manager's subcommand.
+const managerOptions = "-C -F --dir --directory --cwd --filter --prefix --project"
+
 // runners are the wrappers that are a subcommand of a package manager.
 var runners = map[string]wrapper{
+	"bun x":       {valued: "-p --package"},
 	"bundle exec": {},
+	"conda run":   {valued: "-n -p --name --prefix --cwd"},
+	"npm x":       {valued: "-p -w --package --workspace"},
 	"npm exec":    {valued: "-p -w --package --workspace"},
 	"pipenv run":  {},
 	"pipx run":    {valued: "--spec --python"},
@@ -77,9 +83,9 @@ func (s *script) addCall(argv []string) {
 	s.calls = append(s.calls, argv)
 	name, args := programName(argv[0]), argv[1:]
 	w, wraps := wrappers[name]
-	if len(args) > 0 {
-		if runner, ok := runners[name+" "+args[0]]; ok {
-			name, args, w, wraps = name+" "+args[0], args[1:], runner, true
+	if _, rest := cutOptions(args, managerOptions); len(rest) > 0 {
+		if runner, ok := runners[name+" "+rest[0]]; ok {
+			name, args, w, wraps = name+" "+rest[0], rest[1:], runner, true
 		}
 	}
 	switch {
@@ -117,7 +123,7 @@ func (s *script) unwrap(name string, w wrapper, args []string) {
 		switch name + " " + o.name {
 		case "command -v", "command -V":
 			return
-		case "env -S", "env --split-string", "env -P", "env -a", "env --argv0", "exec -a", "npx -c", "npm exec -c", "pnpm exec -c", "xargs --process-slot-var":
+		case "env -S", "env --split-string", "env -P", "env -a", "env --argv0", "exec -a", "npx -c", "npm exec -c", "npm x -c", "pnpm exec -c", "xargs --process-slot-var":
 			s.hide(name + " " + o.name + " disguises the command")
 		case "env -C", "env --chdir":
 			s.dirs = append(s.dirs, o.value)
@@ -210,6 +216,9 @@ func (s *script) addFindActions(args []string) {
 	for i := 0; i < len(args); i++ {
 		switch args[i] {
 		case Computed:
+			if i == 0 { // the place to start, and so rated as a path
+				continue
+			}
 			s.floor.raise(sessioncore.RiskHigh, "the actions of find are computed at run time")
 		case "-fprint", "-fprint0", "-fprintf", "-fls":
 			s.writes = append(s.writes, args[i+1:min(i+2, len(args))]...)
