@@ -150,3 +150,11 @@ func TestADiffEndsWhenItsCallerLeaves(t *testing.T) {
 	require.ErrorIs(t, (<-replies).err, context.Canceled)
 	<-ended
 }
+
+func TestANullArgumentIsOneLeftOut(t *testing.T) {
+	srv := open(t, editor{diff: func(context.Context, idemcp.Diff) (idemcp.DiffResult, error) {
+		return idemcp.DiffResult{Outcome: idemcp.OutcomeAccepted}, nil
+	}}, idemcp.Options{})
+	body := strings.Replace(openDiff, `"path"`, `"title":null,"originalText": null,"path"`, 1)
+	require.Contains(t, post(t.Context(), srv, body, nil).body, `\"outcome\":\"accepted\"`)
+}

@@ -3,7 +3,9 @@ package idemcp
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -15,6 +17,7 @@ import (
 )
 
 func addTools(srv *mcp.Server, editor Editor) {
+	srv.AddReceivingMiddleware(dropNulls)
 	t := tools{editor}
 	add(srv, reader("getActiveFile", "Get the file that has the focus, with its language and cursor but no text. Null if there is none."), t.activeFile)
 	add(srv, reader("getSelection", "Get the selected text, with its file and range. Null if no file has the focus."), t.selection)
@@ -24,6 +27,19 @@ func addTools(srv *mcp.Server, editor Editor) {
 	if runner, ok := editor.(CodeRunner); ok {
 		add(srv, &mcp.Tool{Name: "executeCode", Description: "Run code in the IDE's active kernel, and get its outputs."},
 			func(ctx context.Context, in codeArgs) (Execution, error) { return executeCode(ctx, runner, in) })
+	}
+}
+
+// dropNulls leaves out the arguments that are null, as models write those that
+// they have no use for. The SDK's validation would refuse the call.
+func dropNulls(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		var args map[string]json.RawMessage
+		if call, ok := req.GetParams().(*mcp.CallToolParamsRaw); ok && call != nil && json.Unmarshal(call.Arguments, &args) == nil {
+			maps.DeleteFunc(args, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
+			call.Arguments, _ = jsonx.Marshal(args) // It was decoded from JSON.
+		}
+		return next(ctx, method, req)
 	}
 }
 
