@@ -11,12 +11,6 @@ import (
 // modelAliases name no model that a provider knows.
 var modelAliases = []string{"inherit", "sonnet", "opus", "haiku"}
 
-// toolAliases give the built-in tools for the names that agent files have for them.
-var toolAliases = map[string]string{
-	"Read": "read_file", "LS": "list_dir", "Glob": "list_dir", "Grep": "search_files", "Write": "write_file",
-	"Edit": "edit_file", "MultiEdit": "edit_file", "Bash": "run_shell", "Skill": "load_skill",
-}
-
 // noTool stands for an empty list, because an agent that lists nothing has every tool.
 const noTool = "(none)"
 

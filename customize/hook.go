@@ -86,10 +86,14 @@ type HookResult struct {
 func (s Set) RunHooks(ctx context.Context, in HookInput) (HookResult, error) {
 	var result HookResult
 	for _, it := range s.Items {
-		if it.Hook == nil || !it.Hook.matches(in) {
+		if it.Hook == nil {
 			continue
 		}
-		stdin, err := s.hookJSON(it, in)
+		told, ok := it.Hook.match(in)
+		if !ok {
+			continue
+		}
+		stdin, err := s.hookJSON(it, told)
 		if err != nil {
 			return result, fmt.Errorf("input of the %s hooks: %w", in.Event, err)
 		}
@@ -120,12 +124,19 @@ func compileMatcher(matcher string) (*regexp.Regexp, error) {
 	return regexp.Compile("^(?:" + matcher + ")$")
 }
 
-func (h Hook) matches(in HookInput) bool {
+// match reports whether the hook runs, and returns what it is told.
+func (h Hook) match(in HookInput) (_ HookInput, ok bool) {
 	if h.Event != in.Event {
-		return false
+		return in, false
 	}
 	matcher, err := compileMatcher(h.Matcher)
-	return in.Event == HookUserPromptSubmit || err == nil && matcher.MatchString(cmp.Or(in.Call.Name, in.Source, in.Reason))
+	switch {
+	case in.Event == HookUserPromptSubmit, err == nil && matcher.MatchString(cmp.Or(in.Call.Name, in.Source, in.Reason)):
+		ok = true
+	case err == nil:
+		in.Call, ok = underAlias(in.Call, matcher.MatchString)
+	}
+	return in, ok
 }
 
 func (s Set) hookJSON(it Item, in HookInput) ([]byte, error) {

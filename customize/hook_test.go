@@ -74,6 +74,15 @@ func TestHookGetsTheCallAndBlocksWithStatusTwo(t *testing.T) {
 	assert.Zero(t, runHooks(t, m, customize.HookInput{Event: customize.HookPostToolUse, Call: preTool("write_file").Call}))
 }
 
+func TestHookThatKnowsAToolByItsOtherNameGuardsIt(t *testing.T) {
+	m := homeHook(t, hookFile("PreToolUse", "Edit|Bash", "cat >&2; exit 2"))
+	told := runHooks(t, m, preTool("edit_file")).Reason
+	assert.Contains(t, told, `"tool_name":"Edit"`)
+	assert.Contains(t, told, `"file_path":"$(a) <b>"`)
+	assert.True(t, runHooks(t, m, preTool("run_shell")).Blocked)
+	assert.Zero(t, runHooks(t, m, preTool("write_file")))
+}
+
 func TestHookOutputBecomesContextOrARefusal(t *testing.T) {
 	for _, c := range []struct {
 		in               customize.HookInput
