@@ -11,7 +11,8 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-// Write replaces path with data. When it returns nil, both are on disk.
+// Write replaces path with data. When it returns nil, both are on disk. A file
+// that exists keeps its mode.
 func Write(path string, data []byte, perm fs.FileMode) error {
 	dir := filepath.Dir(path)
 	if err := renameio.WriteFile(path, data, perm, renameio.WithTempDir(dir), renameio.WithStaticPermissions(perm)); err != nil {

@@ -42,10 +42,14 @@ func (s *Server) announce(opts Options) (withdraw func() error, err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	return func() error {
+	withdraw = func() error {
 		if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		return nil
-	}, atomicfile.Write(path, data, 0o600)
+	}
+	if err := withdraw(); err != nil { // a stale file would pass its mode on to the token
+		return nil, err
+	}
+	return withdraw, atomicfile.Write(path, data, 0o600)
 }

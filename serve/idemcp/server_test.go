@@ -109,6 +109,12 @@ func TestDiscoveryFileLastsAsLongAsTheServer(t *testing.T) {
 
 	require.NoError(t, srv.Close())
 	require.NoFileExists(t, path)
+
+	require.NoError(t, os.WriteFile(path, []byte("stale"), 0o644))
+	open(t, busy, idemcp.Options{Home: home, Port: port})
+	info, err := os.Stat(path)
+	require.NoError(t, err)
+	require.True(t, runtime.GOOS == "windows" || info.Mode().Perm() == 0o600, "the mode of a stale file was kept")
 }
 
 func TestOpenFailsWithoutAnEditorOrAWritableHome(t *testing.T) {
