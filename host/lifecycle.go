@@ -136,13 +136,18 @@ func (s *Session) erase(ctx context.Context) error {
 	h := s.h
 	h.evict(s.id)
 	h.trace.Clear(s.id)
+	removal := h.transcripts.Remove(ctx, s.id)
 	if err := errors.Join(
-		ignore(h.transcripts.Remove(ctx, s.id), sessioncore.ErrNotFound),
+		ignore(removal, sessioncore.ErrNotFound),
 		h.gate.Remove(ctx, s.id), h.plans.Remove(ctx, s.id), h.custom.Remove(ctx, s.id), h.clearInterrupt(ctx, s.id),
 	); err != nil {
 		return err
 	}
-	return h.sessions.Remove(ctx, s.id)
+	err := h.sessions.Remove(ctx, s.id)
+	if removal == nil { // a transcript need not have a record
+		return ignore(err, sessioncore.ErrNotFound)
+	}
+	return err
 }
 
 // RenameSession sets a session's title in its transcript and in the index. The

@@ -215,6 +215,15 @@ func TestTheIndexFollowsASessionUntilItIsRemoved(t *testing.T) {
 	require.ErrorIs(t, err, sessioncore.ErrNotFound)
 }
 
+func TestAnUnreadableTranscriptCanBeRemoved(t *testing.T) {
+	home := t.TempDir()
+	path := filepath.Join(home, "sessions", "wide.jsonl")
+	require.NoError(t, os.Mkdir(filepath.Dir(path), 0o700))
+	require.NoError(t, os.WriteFile(path, []byte("\xff\xfe{\x00}\x00"), 0o600))
+	require.NoError(t, open(t, host.Config{Store: files(t, home)}).RemoveSession(t.Context(), "wide"))
+	require.NoFileExists(t, path)
+}
+
 func TestABrokenIndexFailsNoTurn(t *testing.T) {
 	home := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(home, "ide"), []byte("a file, not a folder"), 0o600))

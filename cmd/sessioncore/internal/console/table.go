@@ -18,7 +18,9 @@ func NewTable(columns ...string) *Table { return &Table{rows: [][]string{columns
 func (t *Table) Add(cells ...any) {
 	row := make([]string, len(cells))
 	for i, cell := range cells {
-		if at, ok := cell.(time.Time); ok {
+		if at, ok := cell.(time.Time); ok && at.IsZero() {
+			cell = ""
+		} else if ok {
 			cell = at.Local().Format(time.DateTime)
 		}
 		row[i] = Line(fmt.Sprint(cell))
