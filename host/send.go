@@ -85,7 +85,9 @@ func (s *Session) run(ctx context.Context, body func(context.Context, *turn) err
 
 		r := &relay{events: make(chan stream.Event), taken: make(chan struct{}, 1), stopped: ctx.Done()}
 		t := s.newTurn(cancel, r.pass)
+		ended := make(chan struct{})
 		if err := s.h.spawn(func() {
+			defer close(ended)
 			defer close(r.events)
 			t.run(ctx, body)
 		}); err != nil {
@@ -94,8 +96,7 @@ func (s *Session) run(ctx context.Context, body func(context.Context, *turn) err
 		}
 		defer func() {
 			cancel(errReaderLeft)
-			for range r.events { // until the turn has ended
-			}
+			<-ended
 		}()
 		r.deliver(yield)
 	}
