@@ -17,7 +17,8 @@ import (
 // ExecutePlan starts a turn that calls the approved steps' tools without the
 // model, until the plan is over or paused. A step that fails is no error: see
 // the plan's state. If the turn is interrupted before a step's tool has started,
-// the step stays approved and the plan is paused.
+// the step stays approved and the plan is paused. A step that a crash cut off
+// is failed first; if that ends the plan, the error is ErrState.
 func (s *Session) ExecutePlan(ctx context.Context) iter.Seq2[stream.Event, error] {
 	return s.execute(ctx, func(ctx context.Context, run planmode.Runner) (planmode.Plan, error) {
 		return s.h.plans.Execute(ctx, s.id, run)
@@ -40,7 +41,7 @@ func (s *Session) execute(ctx context.Context, steps func(context.Context, planm
 		}
 		switch { // before the turn is stored
 		case !plan.Locked():
-			return fmt.Errorf("session %s: %w: it has no approved plan", s.id, sessioncore.ErrState)
+			return fmt.Errorf("session %s: %w: nothing is approved: its plan is in the state %q", s.id, sessioncore.ErrState, plan.State)
 		case plan.Expired:
 			return fmt.Errorf("session %s: %w", s.id, planmode.ErrExpired)
 		case plan.Paused:

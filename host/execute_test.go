@@ -53,3 +53,19 @@ func TestExecutingAPausedPlanAddsNoTurn(t *testing.T) {
 	require.ErrorIs(t, failure(s.ExecutePlan(t.Context())), sessioncore.ErrState)
 	assert.Len(t, turns(t, s), 1)
 }
+
+func TestAPlanWhoseLastStepWasCutOffIsOver(t *testing.T) {
+	var box toolbox
+	s := approved(t, &box, call("write", "{}"))
+	plans := s.Host().Plans()
+	step, err := plans.Check(t.Context(), planmode.Call{SessionID: s.ID(), ToolCall: llm.ToolCall{ID: "lost", Name: "write", Args: []byte("{}")}})
+	require.NoError(t, err)
+	require.NoError(t, plans.Start(t.Context(), step)) // and is never settled
+	require.True(t, plan(t, s).Locked())
+
+	err = failure(s.ExecutePlan(t.Context()))
+	require.ErrorIs(t, err, sessioncore.ErrState)
+	assert.ErrorContains(t, err, `its plan is in the state "failed"`)
+	assert.Equal(t, "interrupted, outcome unknown", plan(t, s).Steps[0].Error)
+	assert.Empty(t, box.runs())
+}

@@ -5,6 +5,7 @@ package faulttest_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -177,14 +178,21 @@ func (a *actor) plan(ctx context.Context, s *host.Session) error {
 			return err
 		}
 	}
-	if err := a.turn(s, "", func(s *host.Session) iter.Seq2[stream.Event, error] { return s.ExecutePlan(ctx) }); err != nil {
-		return err
-	}
+	failure := a.turn(s, "", func(s *host.Session) iter.Seq2[stream.Event, error] { return s.ExecutePlan(ctx) })
 	p, err = a.Plans().Get(ctx, s.ID())
+	if failure != nil && (!errors.Is(failure, sessioncore.ErrState) || !endedByCutOffStep(p)) {
+		return errors.Join(failure, err)
+	}
 	for _, step := range p.Steps {
 		if step.Status == planmode.StepCompleted {
 			a.report(fact{kindStep, s.ID(), string(step.Params)})
 		}
 	}
 	return err
+}
+
+// endedByCutOffStep tells that a fault hit the last step, which left the next
+// turn nothing to execute.
+func endedByCutOffStep(p planmode.Plan) bool {
+	return p.State == planmode.StateFailed && strings.Contains(p.Steps[len(p.Steps)-1].Error, "outcome unknown")
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/sessioncore/sessioncore"
 	"github.com/sessioncore/sessioncore/llm"
 	"github.com/sessioncore/sessioncore/session"
 	"github.com/sessioncore/sessioncore/store"
@@ -106,8 +105,7 @@ func (a *actor) resume(ctx context.Context, id string) error {
 		return err
 	}
 	if plan.Active() {
-		// ErrState: settling the step that was cut off has ended the plan.
-		if err := a.plan(ctx, s); err != nil && !errors.Is(err, sessioncore.ErrState) {
+		if err := a.plan(ctx, s); err != nil {
 			return err
 		}
 		if plan, err = a.Plans().Get(ctx, id); err != nil || plan.Active() {
