@@ -1,7 +1,9 @@
 package host_test
 
 import (
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -12,6 +14,7 @@ import (
 	"github.com/sessioncore/sessioncore/host"
 	"github.com/sessioncore/sessioncore/llm"
 	"github.com/sessioncore/sessioncore/session"
+	"github.com/sessioncore/sessioncore/store"
 	"github.com/sessioncore/sessioncore/stream"
 	"github.com/sessioncore/sessioncore/stream/streamtest"
 )
@@ -89,6 +92,39 @@ func TestChildrenAreLimitedAndInterruptedWithTheirParent(t *testing.T) {
 	<-box.waiting
 	require.NoError(t, s.Interrupt(t.Context()))
 	require.ErrorIs(t, <-done, sessioncore.ErrInterrupted)
+}
+
+func TestAChildThatIsSlowToBeStoredKeepsItsPlace(t *testing.T) {
+	var box toolbox
+	var writesLeft atomic.Int64
+	var s *host.Session
+	errs := make(chan error, 2)
+	delegate := func() {
+		_, err := s.Delegate(t.Context(), "wait", host.SessionOptions{})
+		errs <- err
+	}
+	cfg := delegating(streamtest.NewFunc(func(llm.Request) streamtest.Reply { return call("wait", "{}") }), &box)
+	cfg.Delegation.MaxChildren = 1
+	cfg.Store = faultyStore{store.NewMemory(), func(op, collection string) error {
+		if op == "write" && collection == "sessions" && writesLeft.Add(-1) == 0 {
+			go delegate()
+			time.Sleep(100 * time.Millisecond) // the second child's chance to overtake
+		}
+		return nil
+	}}
+	s = start(t, cfg, host.SessionOptions{})
+	writesLeft.Store(2) // the parent's list, then the first child's record
+	go delegate()
+
+	<-box.waiting
+	select {
+	case err := <-errs:
+		require.ErrorIs(t, err, sessioncore.ErrLimit)
+	case <-box.waiting:
+		require.Fail(t, "both children run")
+	}
+	require.NoError(t, s.Interrupt(t.Context()))
+	require.ErrorIs(t, <-errs, sessioncore.ErrInterrupted)
 }
 
 func TestAModelThatAlwaysDelegatesIsBounded(t *testing.T) {

@@ -71,7 +71,7 @@ func (m *Manager) briefly(ctx context.Context, id string, f func(context.Context
 
 // claim waits for the door, and then takes the session or returns ErrBusy.
 func (m *Manager) claim(ctx context.Context, id string) (*claim, error) {
-	door, err := m.waitForDoor(ctx, id)
+	door, err := m.waitFor(ctx, doorPrefix, id)
 	if err != nil {
 		return nil, err
 	}
@@ -86,12 +86,13 @@ func (m *Manager) claim(ctx context.Context, id string) (*claim, error) {
 	return c, nil
 }
 
-func (m *Manager) waitForDoor(ctx context.Context, id string) (store.Lease, error) {
+// waitFor takes one of the leases of a session that are only ever held briefly.
+func (m *Manager) waitFor(ctx context.Context, prefix, id string) (store.Lease, error) {
 	giveUp := time.Now().Add(MaxWait)
 	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
-		door, err := m.leases.Acquire(ctx, doorPrefix+id)
+		lease, err := m.leases.Acquire(ctx, prefix+id)
 		if !errors.Is(err, sessioncore.ErrBusy) || time.Now().After(giveUp) {
-			return door, leaseError(id, err)
+			return lease, leaseError(id, err)
 		}
 		select {
 		case <-ctx.Done():

@@ -74,6 +74,11 @@ func (m *Manager) insert(ctx context.Context, event EventType, chosenID bool, s 
 		}
 	}
 	if s.ParentID != "" {
+		lease, err := m.waitAsChild(ctx, s.ParentID, s.ID)
+		if err != nil {
+			return Session{}, err
+		}
+		defer func() { m.warn(ctx, s.ParentID, release(ctx, lease)) }()
 		if err := m.addChild(ctx, s.ParentID, s.ID); err != nil {
 			return Session{}, err
 		}

@@ -8,10 +8,12 @@ import (
 
 	"github.com/sessioncore/sessioncore"
 	"github.com/sessioncore/sessioncore/approval"
+	"github.com/sessioncore/sessioncore/store"
 )
 
 // Children returns the sessions made with id as their parent that are not
-// closed, oldest first. To get all that it has had, list by [Filter.ParentID].
+// closed, oldest first: a new child never appears ahead of one that was already
+// there. To get all that it has had, list by [Filter.ParentID].
 func (m *Manager) Children(ctx context.Context, id string) ([]Session, error) {
 	parent, err := m.load(ctx, id)
 	if err != nil {
@@ -66,6 +68,26 @@ func (m *Manager) lineage(ctx context.Context, id string) ([]Session, error) {
 	return nil, tooDeep(id)
 }
 
+// childrenPrefix names the lease under which a session gets one child at a time.
+// A child is noted in its parent before it is saved, so without the lease it
+// could appear ahead of a sibling that has counted already.
+const childrenPrefix = "kids."
+
+// waitAsChild checks that a session can be made under a parent, and takes the
+// parent's lease for doing so.
+func (m *Manager) waitAsChild(ctx context.Context, parentID, id string) (store.Lease, error) {
+	line, err := m.lineage(ctx, parentID)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("parent of session %s: %w", id, err)
+	case len(line) > MaxDepth:
+		return nil, tooDeep(id)
+	case line[len(line)-1].ParentID == id:
+		return nil, fmt.Errorf("session %s: %w: it would be its own ancestor", id, sessioncore.ErrInvalid)
+	}
+	return m.waitFor(ctx, childrenPrefix, parentID)
+}
+
 // pruneWindow is how many of a parent's children are checked when it gets another.
 const pruneWindow = 64
 
@@ -73,20 +95,11 @@ const pruneWindow = 64
 // list can only name too many, which Children sees through. It drops the closed
 // ones, so that the record does not grow with every child there has been.
 func (m *Manager) addChild(ctx context.Context, parentID, id string) error {
-	line, err := m.lineage(ctx, parentID)
-	switch {
-	case err != nil:
-		return fmt.Errorf("parent of session %s: %w", id, err)
-	case len(line) > MaxDepth:
-		return tooDeep(id)
-	case line[len(line)-1].ParentID == id:
-		return fmt.Errorf("session %s: %w: it would be its own ancestor", id, sessioncore.ErrInvalid)
-	}
 	closed := func(childID string) bool {
 		child, err := m.load(ctx, childID)
 		return err == nil && child.Status == StatusClosed
 	}
-	_, err = m.write(ctx, parentID, false, func(parent *Session) error {
+	_, err := m.write(ctx, parentID, false, func(parent *Session) error {
 		if slices.Contains(parent.children, id) {
 			return errUnchanged
 		}
