@@ -96,10 +96,13 @@ var leaseRules = []rule{
 		l := c.acquire(c.s, "a")
 		fenced := store.WithLease(c.ctx, l)
 		c.append("logs", "a", `{}`)
-		writing, finished := make(chan struct{}, 1), make(chan []error, 1)
+		writing, released, finished := make(chan struct{}, 1), make(chan struct{}), make(chan []error, 1)
 		go func() {
 			finished <- race(4, func(int) (err error) {
-				for n := 0; err == nil && n < 10000; n++ {
+				for left := 10000; err == nil && left > 0; left-- {
+					if left == 1 {
+						<-released // however fast the store is, the last write is late
+					}
 					_, err = c.s.Append(fenced, "logs", "a", store.AtEnd, []byte(`{}`))
 					select {
 					case writing <- struct{}{}:
@@ -110,7 +113,9 @@ var leaseRules = []rule{
 			})
 		}()
 		<-writing
-		c.ok(l.Release(c.ctx))
+		err := l.Release(c.ctx)
+		close(released)
+		c.ok(err)
 		atRelease := c.stat("logs", "a").End
 		for _, err := range <-finished {
 			c.is("a late write", err, sessioncore.ErrLeaseLost)
