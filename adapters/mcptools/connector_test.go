@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -283,20 +282,14 @@ func (stalled) Read([]byte) (int, error) {
 	return 0, io.EOF
 }
 
-func echo(t *testing.T, conn customize.Connection, args string) llm.ToolResult {
-	tools := conn.Tools()
-	i := slices.IndexFunc(tools, func(tool llm.Tool) bool { return tool.Name == "mcp__s__echo" })
-	return tools[i].Run(t.Context(), llm.ToolCall{ID: "1", Name: tools[i].Name, Args: []byte(args)})
-}
-
 func TestAServerMayLogToItsOutput(t *testing.T) {
 	conn := connect(t, mcptools.Options{}, stdioServer(t, "chatty"))
-	assert.JSONEq(t, `{"a":1}`, echo(t, conn, `{"a":1}`).Content)
+	assert.JSONEq(t, `{"a":1}`, call(t, conn.Tools(), "echo", `{"a":1}`).Content)
 }
 
 func TestACallToAServerThatHasStoppedReadingEnds(t *testing.T) {
 	conn := connect(t, mcptools.Options{CallTimeout: 500 * time.Millisecond}, stdioServer(t, "deaf"))
-	assert.True(t, echo(t, conn, `{"a":"`+strings.Repeat("a", 256<<10)+`"}`).IsError)
+	assert.True(t, call(t, conn.Tools(), "echo", `{"a":"`+strings.Repeat("a", 256<<10)+`"}`).IsError)
 }
 
 func TestNoErrorShowsASecretInTheURL(t *testing.T) {
@@ -314,7 +307,7 @@ func TestNoErrorShowsASecretInTheURL(t *testing.T) {
 	down.Store(true)
 	defer down.Store(false)
 
-	result := echo(t, conn, "{}")
+	result := call(t, conn.Tools(), "echo", "{}")
 	assert.True(t, result.IsError)
 	assert.NotContains(t, result.Content, "hunter2")
 	_, err := mcptools.New(mcptools.Options{}).Connect(t.Context(), server)
