@@ -43,17 +43,18 @@ func (s *Session) With(opts TurnOptions) *Session {
 // Leaving the loop or ending ctx interrupts the turn. The turn waits for the
 // loop's body, so what that prints comes before the next question to a person.
 func (s *Session) Send(ctx context.Context, text string) iter.Seq2[stream.Event, error] {
-	if strings.TrimSpace(text) == "" {
-		return stream.Normalize(ctx, s.emptyMessage())
-	}
-	if err := s.checkMessage(text); err != nil {
+	if err := s.checkPrompt(text); err != nil {
 		return stream.Normalize(ctx, err)
 	}
 	return s.run(ctx, func(ctx context.Context, t *turn) error { return t.converse(ctx, text) })
 }
 
-func (s *Session) emptyMessage() error {
-	return fmt.Errorf("session %s: %w: the message is empty", s.id, sessioncore.ErrInvalid)
+// checkPrompt is checkMessage for a text that must not be blank.
+func (s *Session) checkPrompt(text string) error {
+	if strings.TrimSpace(text) == "" {
+		return fmt.Errorf("session %s: %w: the message is empty", s.id, sessioncore.ErrInvalid)
+	}
+	return s.checkMessage(text)
 }
 
 // Continue takes up a turn that did not complete, because its process died, it

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/sessioncore/sessioncore"
 	"github.com/sessioncore/sessioncore/session"
@@ -71,11 +70,10 @@ type RetryOptions struct {
 // Retry is [Session.Undo] followed by [Session.Send] on the branch. The turn
 // runs when its sequence is ranged over.
 func (s *Session) Retry(ctx context.Context, opts RetryOptions) (Branch, iter.Seq2[stream.Event, error], error) {
-	if opts.Prompt != "" && strings.TrimSpace(opts.Prompt) == "" {
-		return Branch{}, nil, s.emptyMessage()
-	}
-	if err := s.checkMessage(opts.Prompt); err != nil {
-		return Branch{}, nil, err
+	if opts.Prompt != "" {
+		if err := s.checkPrompt(opts.Prompt); err != nil {
+			return Branch{}, nil, err
+		}
 	}
 	branch, err := s.Undo(ctx, UndoOptions{Depth: opts.Depth, TurnID: opts.TurnID})
 	if err != nil {
