@@ -19,12 +19,15 @@ const MaxWait = 30 * time.Second
 // cleanupTimeout bounds the writes that follow the end of the caller's context.
 const cleanupTimeout = 30 * time.Second
 
-// A session has two leases. The owner's fences its writes. Whoever wants that
+// A session has three leases. The owner's fences its writes. Whoever wants that
 // one only briefly takes the door first and gives it back last, so that anyone
 // who has the door and still finds an owner knows that real work is going on.
+// Under the third it gets one child at a time. MaxIDSize counts on prefixes of
+// one length.
 const (
-	ownerPrefix = "sess."
-	doorPrefix  = "door."
+	ownerPrefix    = "sess."
+	doorPrefix     = "door."
+	childrenPrefix = "kids."
 )
 
 // A claim is the ownership of a session, for a Work, a Hold or one change.

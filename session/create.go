@@ -74,7 +74,12 @@ func (m *Manager) insert(ctx context.Context, event EventType, chosenID bool, s 
 		}
 	}
 	if s.ParentID != "" {
-		lease, err := m.waitAsChild(ctx, s.ParentID, s.ID)
+		if err := m.checkParent(ctx, s.ParentID, s.ID); err != nil {
+			return Session{}, err
+		}
+		// A child is noted in its parent before it is saved, so without the lease
+		// it could appear ahead of a sibling that has counted already.
+		lease, err := m.waitFor(ctx, childrenPrefix, s.ParentID)
 		if err != nil {
 			return Session{}, err
 		}

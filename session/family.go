@@ -8,7 +8,6 @@ import (
 
 	"github.com/sessioncore/sessioncore"
 	"github.com/sessioncore/sessioncore/approval"
-	"github.com/sessioncore/sessioncore/store"
 )
 
 // Children returns the sessions made with id as their parent that are not
@@ -68,24 +67,18 @@ func (m *Manager) lineage(ctx context.Context, id string) ([]Session, error) {
 	return nil, tooDeep(id)
 }
 
-// childrenPrefix names the lease under which a session gets one child at a time.
-// A child is noted in its parent before it is saved, so without the lease it
-// could appear ahead of a sibling that has counted already.
-const childrenPrefix = "kids."
-
-// waitAsChild checks that a session can be made under a parent, and takes the
-// parent's lease for doing so.
-func (m *Manager) waitAsChild(ctx context.Context, parentID, id string) (store.Lease, error) {
+// checkParent returns why a session cannot be made under a parent, if it cannot.
+func (m *Manager) checkParent(ctx context.Context, parentID, id string) error {
 	line, err := m.lineage(ctx, parentID)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("parent of session %s: %w", id, err)
+		return fmt.Errorf("parent of session %s: %w", id, err)
 	case len(line) > MaxDepth:
-		return nil, tooDeep(id)
+		return tooDeep(id)
 	case line[len(line)-1].ParentID == id:
-		return nil, fmt.Errorf("session %s: %w: it would be its own ancestor", id, sessioncore.ErrInvalid)
+		return fmt.Errorf("session %s: %w: it would be its own ancestor", id, sessioncore.ErrInvalid)
 	}
-	return m.waitFor(ctx, childrenPrefix, parentID)
+	return nil
 }
 
 // pruneWindow is how many of a parent's children are checked when it gets another.
