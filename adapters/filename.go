@@ -63,12 +63,12 @@ func noteName(dir, name string) error {
 // literalNames returns the valid names that, with suffix, are in dir. Without a
 // suffix it looks for folders, otherwise for files.
 func literalNames(dir, suffix string) ([]string, error) {
-	names, _, err := sortNames(dir, suffix)
+	names, _, err := scanNames(dir, suffix)
 	return names, err
 }
 
-// sortNames is literalNames that also counts the names that are not valid.
-func sortNames(dir, suffix string) (names []string, unusable int, err error) {
+// scanNames is literalNames that also counts the names that are not valid.
+func scanNames(dir, suffix string) (names []string, unusable int, err error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, 0, err

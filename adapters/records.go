@@ -94,7 +94,7 @@ func (f *Files) Unlisted(ctx context.Context, name string) (n int, err error) {
 	if err != nil || name != store.Transcripts {
 		return n, err
 	}
-	_, unusable, err := sortNames(f.home.logFolder(name), logSuffix)
+	_, unusable, err := scanNames(f.home.logFolder(name), logSuffix)
 	return n + unusable, err
 }
 
